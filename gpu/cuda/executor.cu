@@ -1,0 +1,125 @@
+/* The CUDA executor's life cycle, memory and copies. */
+#include "launch.cuh"
+#include <stdio.h>
+
+void cuda_check(Device *device, cudaError_t error, const char *operation)
+{
+  if (error == cudaSuccess) return;
+  (void)cudaGetLastError();
+  device_fail(device, error == cudaErrorMemoryAllocation ? DEVICE_OUT_OF_MEMORY : DEVICE_FAULT, "CUDA error in %s: %s", operation,
+              cudaGetErrorString(error));
+}
+
+static void close_device(Device *device)
+{
+  Context *context = context_of(device);
+  if (context->mark) (void)cudaEventDestroy(context->mark);
+  (void)cudaFree(context->turns);
+}
+
+static void *allocate(Device *device, Memory memory, size_t bytes)
+{
+  void *pointer = NULL;
+  const cudaError_t error = memory == MEMORY_PINNED ? cudaMallocHost(&pointer, bytes) : cudaMalloc(&pointer, bytes);
+  if (error == cudaErrorMemoryAllocation) (void)cudaGetLastError();
+  else cuda_check(device, error, "an allocation");
+  return error == cudaSuccess ? pointer : NULL;
+}
+
+static void release(Device *device, Memory memory, void *pointer)
+{
+  cuda_check(device, cudaStreamSynchronize(stream_of(device)), "a kernel");
+  cuda_check(device, memory == MEMORY_PINNED ? cudaFreeHost(pointer) : cudaFree(pointer), "releasing memory");
+}
+
+static size_t free_bytes(Device *device)
+{
+  size_t available = 0, total = 0;
+  cuda_check(device, cudaMemGetInfo(&available, &total), "asking for the free memory");
+  return available;
+}
+
+/* The runtime stages pageable memory through its own pinned buffers. */
+static void copy(Device *device, void *to, const void *from, size_t bytes)
+{
+  cuda_check(device, cudaMemcpyAsync(to, from, bytes, cudaMemcpyDefault, stream_of(device)), "a copy");
+}
+
+static void fill(Device *device, void *to, int byte, size_t bytes)
+{
+  cuda_check(device, cudaMemsetAsync(to, byte, bytes, stream_of(device)), "filling memory");
+}
+
+static void mark(Device *device)
+{
+  cuda_check(device, cudaEventRecord(context_of(device)->mark, stream_of(device)), "recording an event");
+}
+
+static void wait_mark(Device *device)
+{
+  cuda_check(device, cudaEventSynchronize(context_of(device)->mark), "a kernel");
+}
+
+static void wait(Device *device)
+{
+  cuda_check(device, cudaStreamSynchronize(stream_of(device)), "a kernel");
+}
+
+int device_count_cuda(const char **why_none)
+{
+  int count = 0;
+  const cudaError_t error = cudaGetDeviceCount(&count);
+  (void)cudaGetLastError();
+  *why_none = error == cudaErrorInsufficientDriver ? "the NVIDIA driver is missing or too old" : cudaGetErrorString(error);
+  return error == cudaSuccess ? count : 0;
+}
+
+static const Executor *cuda_executor(void)
+{
+  static Executor executor;
+  executor.close = close_device;
+  executor.allocate = allocate;
+  executor.release = release;
+  executor.free_bytes = free_bytes;
+  executor.copy = copy;
+  executor.fill = fill;
+  executor.mark = mark;
+  executor.wait_mark = wait_mark;
+  executor.wait = wait;
+  executor.scan = cuda_scan;
+  executor.sort_pairs = cuda_sort_pairs;
+  executor.sort_rows = cuda_sort_rows;
+  executor.multiply = cuda_multiply;
+  executor.factor = cuda_factor;
+  executor.sweep = cuda_sweep;
+  cuda_add_loops(&executor);
+  return &executor;
+}
+
+static __global__ void probe_kernel(void)
+{
+}
+
+/* A process has one device, so the context is static. */
+void device_open_cuda(Device *device, int index)
+{
+  static Context context;
+  cudaDeviceProp properties = {};
+  cudaFuncAttributes compiled = {};
+  context = Context{};
+  *device = Device{};
+  device->executor = cuda_executor();
+  device->context = &context;
+  cuda_check(device, index < 0 ? cudaGetDevice(&index) : cudaSetDevice(index), "choosing the GPU");
+  cuda_check(device, cudaGetDeviceProperties(&properties, index), "describing the GPU");
+  cuda_check(device, cudaEventCreateWithFlags(&context.mark, cudaEventDisableTiming), "starting the GPU");
+  cuda_check(device, cudaMalloc(&context.turns, sizeof *context.turns), "starting the GPU");
+  cuda_check(device, cudaMemset(context.turns, 0, sizeof *context.turns), "starting the GPU");
+  cuda_check(device, cudaDeviceSynchronize(), "starting the GPU");
+  if (cudaFuncGetAttributes(&compiled, probe_kernel) != cudaSuccess)
+    device_fail(device, DEVICE_FAULT, "no kernels for %s (compute capability %d.%d); rebuild with it in CMAKE_CUDA_ARCHITECTURES",
+                properties.name, properties.major, properties.minor);
+  /* What counts is the architecture that the kernels were compiled for: older code never awaits the previous kernel. */
+  context.can_chain = compiled.ptxVersion >= 90;
+  (void)snprintf(device->name, sizeof device->name, "cuda %d (%s)", index, properties.name);
+}

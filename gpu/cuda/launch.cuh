@@ -1,0 +1,56 @@
+/* What the CUDA executor's files share: its context, error checks and kernel launches. */
+#pragma once
+#include "lanes.cuh"
+#include "../executor.h"
+#include <cuda_runtime.h>
+
+typedef struct {
+  cudaEvent_t mark;
+  unsigned *turns; /* for take_turn(); zero between kernels */
+  bool can_chain;
+} Context;
+
+static inline Context *context_of(Device *device)
+{
+  return (Context *)device->context;
+}
+
+static inline cudaStream_t stream_of(Device *device)
+{
+  return (cudaStream_t)device->stream;
+}
+
+void cuda_check(Device *device, cudaError_t error, const char *operation);
+
+typedef struct {
+  const char *name;
+  int64_t threads;
+  int block_threads;
+  size_t shared_bytes;
+  bool chained; /* may start before the previous kernel ends; see await_previous_kernel() */
+} Launch;
+
+template <class... Parameters, class... Arguments>
+static void launch(Device *device, Launch how, void (*kernel)(Parameters...), Arguments... arguments)
+{
+  if (how.threads == 0) return;
+  cudaLaunchAttribute chain = {};
+  chain.id = cudaLaunchAttributeProgrammaticStreamSerialization;
+  chain.val.programmaticStreamSerializationAllowed = 1;
+  cudaLaunchConfig_t config = {};
+  config.gridDim = dim3((unsigned)((how.threads + how.block_threads - 1) / how.block_threads));
+  config.blockDim = dim3(how.block_threads);
+  config.dynamicSmemBytes = how.shared_bytes;
+  config.stream = stream_of(device);
+  config.attrs = &chain;
+  config.numAttrs = how.chained && context_of(device)->can_chain;
+  cuda_check(device, cudaLaunchKernelEx(&config, kernel, arguments...), how.name);
+}
+
+void cuda_add_loops(Executor *executor);
+void cuda_scan(Device *device, int *values, int count);
+void cuda_sort_pairs(Device *device, int count, const int *keys, const int *values, int *sorted_keys, int *sorted_values);
+void cuda_sort_rows(Device *device, const Pattern *sorted, const int *unsorted_col);
+void cuda_multiply(Device *device, const ProductTask *task);
+void cuda_factor(Device *device, const FactorTask *task);
+void cuda_sweep(Device *device, const SweepTask *task);

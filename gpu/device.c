@@ -1,0 +1,165 @@
+/* Memory accounting, copies and error state, common to both executors. */
+#include "executor.h"
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+struct Allocation {
+  struct Allocation *older;
+  void *pointer;
+  size_t device_bytes;
+  Memory memory;
+};
+
+void device_fail(Device *device, DeviceStatus status, const char *format, ...)
+{
+  if (device->status) return;
+  device->status = status;
+  va_list arguments;
+  va_start(arguments, format);
+  (void)vsnprintf(device->message, sizeof device->message, format, arguments);
+  va_end(arguments);
+}
+
+void device_close(Device *device)
+{
+  if (device->executor) device->executor->close(device);
+  *device = (Device){0};
+}
+
+static void report_no_memory(Device *device, Memory memory, size_t bytes)
+{
+  if (memory != MEMORY_DEVICE) {
+    device_fail(device, DEVICE_OUT_OF_MEMORY, "out of host memory: %zu more bytes are needed", bytes);
+    return;
+  }
+  size_t free_bytes = device->executor->free_bytes(device);
+  if (device->limit && device->limit - device->in_use < free_bytes) free_bytes = device->limit - device->in_use;
+  device_fail(device, DEVICE_OUT_OF_MEMORY, "out of device memory: %zu more bytes are needed and %zu are free (gpuaij holds %zu)", bytes,
+              free_bytes, device->in_use);
+}
+
+void *arena_allocate(Arena *arena, Memory memory, size_t bytes)
+{
+  Device *device = arena->device;
+  if (device->status) return NULL;
+  if (!bytes) bytes = 1;
+  const size_t device_bytes = memory == MEMORY_DEVICE ? bytes : 0;
+  struct Allocation *record = malloc(sizeof *record);
+  void *pointer = NULL;
+  if (record && (!device->limit || device->in_use + device_bytes <= device->limit))
+    pointer = memory == MEMORY_HOST ? malloc(bytes) : device->executor->allocate(device, memory, bytes);
+  if (!pointer) {
+    free(record);
+    report_no_memory(device, memory, bytes);
+    return NULL;
+  }
+  *record = (struct Allocation){arena->newest, pointer, device_bytes, memory};
+  arena->newest = record;
+  arena->bytes += device_bytes;
+  device->in_use += device_bytes;
+  return pointer;
+}
+
+void arena_free(Arena *arena, const void *pointer)
+{
+  struct Allocation **link = &arena->newest;
+  while (*link && (*link)->pointer != pointer) link = &(*link)->older;
+  struct Allocation *record = *link;
+  if (!record) return;
+  *link = record->older;
+  if (record->memory == MEMORY_HOST) free(record->pointer);
+  else arena->device->executor->release(arena->device, record->memory, record->pointer);
+  arena->bytes -= record->device_bytes;
+  arena->device->in_use -= record->device_bytes;
+  free(record);
+}
+
+void arena_release(Arena *arena)
+{
+  while (arena->newest) arena_free(arena, arena->newest->pointer);
+}
+
+bool arena_keep(Arena *arena, const struct Allocation *before)
+{
+  if (!arena->device->status) return true;
+  while (arena->newest != before) arena_free(arena, arena->newest->pointer);
+  return false;
+}
+
+int *arena_upload_ints(Arena *arena, const int *host, size_t count)
+{
+  int *values = ARENA_NEW(arena, int, count);
+  device_upload(arena->device, values, host, count * sizeof(int));
+  return values;
+}
+
+int *arena_download_ints(Arena *arena, const int *values, size_t count)
+{
+  int *host = ARENA_HOST(arena, int, count);
+  if (host) device_download(arena->device, host, values, count * sizeof(int));
+  return host;
+}
+
+int *arena_zero_ints(Arena *arena, size_t count)
+{
+  int *values = ARENA_NEW(arena, int, count);
+  device_fill(arena->device, values, 0, count * sizeof(int));
+  return values;
+}
+
+static void counted_copy(Device *device, Traffic *traffic, void *to, const void *from, size_t bytes)
+{
+  traffic->copies += bytes > 0;
+  traffic->bytes += (double)bytes;
+  device_copy(device, to, from, bytes);
+}
+
+void device_upload(Device *device, void *to, const void *host, size_t bytes)
+{
+  counted_copy(device, &device->uploads, to, host, bytes);
+}
+
+void device_start_download(Device *device, void *host, const void *from, size_t bytes)
+{
+  counted_copy(device, &device->downloads, host, from, bytes);
+}
+
+void device_download(Device *device, void *host, const void *from, size_t bytes)
+{
+  device_start_download(device, host, from, bytes);
+  device_wait(device);
+  if (device->status && bytes) memset(host, 0, bytes);
+}
+
+int device_read_int(Device *device, const int *value)
+{
+  int host = 0;
+  device_download(device, &host, value, sizeof host);
+  return host;
+}
+
+void device_copy(Device *device, void *to, const void *from, size_t bytes)
+{
+  if (bytes) DEVICE_RUN(device, copy, to, from, bytes);
+}
+
+void device_fill(Device *device, void *to, int byte, size_t bytes)
+{
+  if (bytes) DEVICE_RUN(device, fill, to, byte, bytes);
+}
+
+void device_mark(Device *device)
+{
+  if (!device->status) device->executor->mark(device);
+}
+
+void device_wait_mark(Device *device)
+{
+  if (!device->status) device->executor->wait_mark(device);
+}
+
+void device_wait(Device *device)
+{
+  if (!device->status) device->executor->wait(device);
+}

@@ -1,0 +1,77 @@
+/* A device: an executor, the memory taken from it, and its first error.
+
+   Errors are sticky. After one, allocations return NULL, kernels and copies do nothing, and reads return zeros, so an
+   algorithm runs straight through and its caller checks `status` once. */
+#pragma once
+#include "scalar.h"
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+typedef struct Executor Executor;
+
+typedef enum { DEVICE_OK, DEVICE_OUT_OF_MEMORY, DEVICE_TOO_LARGE, DEVICE_FAULT } DeviceStatus;
+
+typedef struct {
+  double copies, bytes;
+} Traffic;
+
+typedef struct {
+  const Executor *executor;
+  void *context; /* the executor's own */
+  void *stream;
+  bool is_host;
+  char name[300];
+  size_t in_use, limit; /* bytes; a limit of 0 is none */
+  Traffic uploads, downloads;
+  DeviceStatus status;
+  char message[300];
+} Device;
+
+/* Allocations that are released together. */
+typedef struct {
+  Device *device;
+  struct Allocation *newest;
+  size_t bytes; /* of device memory */
+} Arena;
+
+typedef enum {
+  MEMORY_DEVICE,
+  MEMORY_PINNED, /* host memory that the device copies without waiting, and that kernels may write */
+  MEMORY_HOST,
+} Memory;
+
+void device_open_host(Device *device);
+void device_open_cuda(Device *device, int index); /* a negative index keeps the calling thread's GPU */
+int device_count_cuda(const char **why_none);
+void device_close(Device *device);
+void device_fail(Device *device, DeviceStatus status, const char *format, ...) __attribute__((format(printf, 3, 4)));
+
+void *arena_allocate(Arena *arena, Memory memory, size_t bytes);
+void arena_free(Arena *arena, const void *pointer);
+void arena_release(Arena *arena);
+/* Ends a step that began when `before` was the newest allocation. If it failed, frees what it took and returns false. */
+bool arena_keep(Arena *arena, const struct Allocation *before);
+#define ARENA_NEW(arena, Type, count) ((Type *)arena_allocate(arena, MEMORY_DEVICE, sizeof(Type) * (size_t)(count)))
+#define ARENA_HOST(arena, Type, count) ((Type *)arena_allocate(arena, MEMORY_HOST, sizeof(Type) * (size_t)(count)))
+int *arena_upload_ints(Arena *arena, const int *host, size_t count);
+int *arena_download_ints(Arena *arena, const int *values, size_t count);
+int *arena_zero_ints(Arena *arena, size_t count);
+
+/* Copies and fills are queued in order with the kernels. Only pinned memory must outlive the call. */
+void device_upload(Device *device, void *to, const void *host, size_t bytes);
+void device_start_download(Device *device, void *host, const void *from, size_t bytes);
+void device_download(Device *device, void *host, const void *from, size_t bytes);
+int device_read_int(Device *device, const int *value);
+void device_copy(Device *device, void *to, const void *from, size_t bytes);
+void device_fill(Device *device, void *to, int byte, size_t bytes);
+
+/* device_wait_mark() waits for the work queued before device_mark(), while later work runs on. */
+void device_mark(Device *device);
+void device_wait_mark(Device *device);
+void device_wait(Device *device);
+
+#ifdef __cplusplus
+}
+#endif

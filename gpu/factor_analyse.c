@@ -1,0 +1,94 @@
+/* The analysis of an incomplete factorization: its order, its pattern and its schedules. */
+#include "factor.h"
+#include "fill.h"
+
+void factor_free(Factor *factor)
+{
+  arena_release(&factor->arena);
+  *factor = (Factor){0};
+}
+
+size_t factor_scalars(const Factor *factor)
+{
+  const size_t pivots = (size_t)factor->levels.rows * factor->plan.bs * factor->plan.bs;
+  return matrix_scalars(&factor->triangles.lower.matrix) + pivots + matrix_scalars(&factor->triangles.upper.matrix);
+}
+
+/* A row gets the lanes to load it in one chunk, and one for each scalar row of a strip. */
+void triangle_schedule(Factor *factor, Triangle *triangle)
+{
+  const int bs = factor->plan.bs, strip = strip_height(bs);
+  const LaneRule rule = {.start = triangle->matrix.pattern.start, .weight = bs, .capacity = strip_depth(strip), .least = strip};
+  triangle->schedule = schedule_cut(&factor->arena, &factor->levels, rule);
+  /* Short columns save bandwidth at the price of latency, which is what sweeps that wait are short of. */
+  if (!factor_sweeps_wait(factor)) pattern_shorten(&factor->arena, &triangle->matrix.pattern);
+}
+
+/* A lane takes about three scalar columns of its row's workspace. Four slices of the largest size fit the 48 kB of
+   shared memory that a kernel has by default. */
+enum { SLICE_COLUMNS = 3 * WARP, MOST_SLICE_BYTES = 11 * 1024 };
+
+static void schedule_elimination(Factor *factor)
+{
+  Arena *arena = &factor->arena;
+  Device *device = arena->device;
+  const int bs = factor->plan.bs, most_room = (int)(MOST_SLICE_BYTES / workspace_block_bytes(bs));
+  const int least_room = larger(1, smaller(SLICE_COLUMNS / bs, most_room));
+  const int *lower = factor->triangles.lower.matrix.pattern.start, *upper = factor->triangles.upper.matrix.pattern.start;
+  factor->elimination = schedule_cut(arena, &factor->levels, (LaneRule){lower, upper, WORKSPACE_EXTRA, WARP, least_room, 1});
+
+  int *longest = arena_zero_ints(arena, 1), *overflow = arena_zero_ints(arena, 1);
+  DEVICE_RUN(device, size_workspace, factor->levels.rows, 1, &(WorkspaceTask){lower, upper, most_room, longest, overflow});
+  factor->room = smaller(most_room, larger(least_room, device_read_int(device, longest)));
+  factor->overflow = device_read_int(device, overflow);
+  factor->report = ARENA_NEW(arena, FactorReport, 1);
+}
+
+/* The pattern to be factored, numbered in the order of elimination. */
+static Pattern elimination_pattern(Arena *scratch, const Pattern *stored, const FactorPlan *plan, const int *row_order,
+                                   const int *col_order)
+{
+  Pattern pattern = *stored;
+  if (row_order || plan->reading != READ_WHOLE) {
+    Rebuild how = {.row_name = indices_invert(scratch, row_order, pattern.rows)};
+    how.col_name = col_order == row_order ? how.row_name : indices_invert(scratch, col_order, pattern.rows);
+    if (plan->reading != READ_WHOLE) {
+      how.keep = KEEP_UPPER;
+      how.emit = EMIT_BOTH;
+    }
+    pattern = pattern_rebuild(scratch, stored, how);
+  }
+  return plan->fill > 0 ? pattern_fill(scratch, &pattern, plan->fill) : pattern;
+}
+
+void factor_analyse(Factor *factor, const Mirror *mirror, const FactorPlan *plan)
+{
+  factor_free(factor);
+  Arena *arena = &factor->arena, scratch = {.device = mirror->arena.device};
+  arena->device = scratch.device;
+  factor->plan = *plan;
+  factor->plan.row_order = factor->plan.col_order = NULL;
+
+  const Pattern stored = mirror_pattern(mirror, &scratch, plan->bs);
+  const int rows = stored.rows, bs = plan->bs;
+  const int *row_order = plan->row_order ? arena_upload_ints(&scratch, plan->row_order, rows) : NULL;
+  const int *col_order = plan->col_order == plan->row_order ? row_order : arena_upload_ints(&scratch, plan->col_order, rows);
+  const Pattern pattern = elimination_pattern(&scratch, &stored, plan, row_order, col_order);
+  factor->natural = !row_order;
+
+  const int *by_level = schedule_find_levels(arena, &scratch, &pattern, &factor->levels);
+  const int *place = indices_invert(&scratch, by_level, rows);
+  factor->row_home = indices_compose(arena, row_order, by_level, rows);
+  factor->col_home = col_order == row_order ? factor->row_home : indices_compose(arena, col_order, by_level, rows);
+  const Pattern lower = pattern_rebuild(arena, &pattern, (Rebuild){.row_name = place, .col_name = place, .keep = KEEP_LOWER});
+  const Pattern upper = pattern_rebuild(arena, &pattern, (Rebuild){.row_name = place, .col_name = place, .keep = KEEP_UPPER});
+  arena_release(&scratch);
+
+  const Storage storage = plan->single ? STORE_FLOAT : STORE_DOUBLE;
+  factor->triangles.lower.matrix = matrix_new(arena, lower, bs, storage);
+  factor->triangles.upper.matrix = matrix_new(arena, upper, bs, storage);
+  factor->inverse_pivots = ARENA_NEW(arena, Scalar, (size_t)rows * bs * bs);
+  triangle_schedule(factor, &factor->triangles.lower);
+  triangle_schedule(factor, &factor->triangles.upper);
+  schedule_elimination(factor);
+}

@@ -1,0 +1,102 @@
+/* Applies an incomplete factorization: a forward and a backward sweep. */
+#include "factor.h"
+
+/* Columns swept in one pass. Each needs two work vectors, and beyond eight the factor's bytes no longer dominate. */
+enum { MOST_COLUMNS = 8 };
+
+/* A kernel for each level needs no polling and may cache its inputs, but each costs some microseconds. That pays
+   where the levels are few and each has about a microsecond of data. */
+enum { MOST_LAUNCHED_LEVELS = 64, LEAST_LEVEL_SCALARS = 250000 };
+
+/* In levels of average width. The widest levels of a 3D mesh are then still three apart from their gate. */
+enum { GATE_LEVELS = 7 };
+
+bool factor_sweeps_wait(const Factor *factor)
+{
+  const int levels = factor->levels.count;
+  return levels > MOST_LAUNCHED_LEVELS || factor_scalars(factor) < (size_t)levels * LEAST_LEVEL_SCALARS;
+}
+
+static void transpose_triangle(Factor *factor, Triangle *to, const Triangle *from)
+{
+  if (!factor->transposed_built) {
+    to->matrix = matrix_new_transpose(&factor->arena, &from->matrix);
+    triangle_schedule(factor, to);
+  }
+  to->matrix.storage = from->matrix.storage;
+  matrix_gather(factor->arena.device, &to->matrix, &from->matrix, (Lookup){.transposed = true});
+}
+
+/* M^T = (I + U^T) D^T (I + L^T) has the same form as M, and the same levels. */
+static const Triangles *transposed_triangles(Factor *factor)
+{
+  if (!factor->transposed_current) {
+    const struct Allocation *before = factor->arena.newest;
+    transpose_triangle(factor, &factor->transposed.lower, &factor->triangles.upper);
+    transpose_triangle(factor, &factor->transposed.upper, &factor->triangles.lower);
+    factor->transposed_current = arena_keep(&factor->arena, before);
+    factor->transposed_built |= factor->transposed_current;
+  }
+  return &factor->transposed;
+}
+
+/* Whole cache lines, so that every column is aligned like the first. */
+static size_t work_stride(const Factor *factor)
+{
+  return ((size_t)factor->levels.rows * factor->plan.bs + 15) / 16 * 16;
+}
+
+static void reserve_work(Factor *factor, int columns)
+{
+  if (columns <= factor->work_columns) return;
+  const size_t scalars = 2 * work_stride(factor) * columns;
+  arena_free(&factor->arena, factor->work);
+  factor->work = ARENA_NEW(&factor->arena, Scalar, scalars);
+  factor->work_columns = factor->work ? columns : 0;
+  device_fill(factor->arena.device, factor->work, 0xFF, sizeof(Scalar) * scalars);
+}
+
+static void sweep(const Factor *factor, const Triangle *triangle, SweepTask task)
+{
+  const int levels = factor->levels.count, launches = task.wait ? 1 : levels;
+  const int *level_slice = triangle->schedule.level_slice;
+  task.triangle = triangle->matrix;
+  task.slices = triangle->schedule.slices;
+  for (int launch = 0; launch < launches; launch++) {
+    const int level = task.backward ? levels - 1 - launch : launch;
+    task.first_slice = task.wait ? 0 : level_slice[level];
+    task.end_slice = level_slice[task.wait ? levels : level + 1];
+    task.chained = !task.wait && (task.backward || launch > 0);
+    DEVICE_RUN(factor->arena.device, sweep, &task);
+  }
+}
+
+void factor_apply(Factor *factor, bool transposed, int count, Columns b, Columns x)
+{
+  const Levels *levels = &factor->levels;
+  if (levels->rows == 0 || count == 0) return;
+  const Triangles *triangles = transposed ? transposed_triangles(factor) : &factor->triangles;
+  reserve_work(factor, smaller(count, MOST_COLUMNS));
+  if (factor->arena.device->status) return;
+
+  SweepTask both = {.wait = factor_sweeps_wait(factor), .work_stride = work_stride(factor)};
+  both.gate_distance = (int)fmin((double)GATE_LEVELS * levels->rows / levels->count, levels->rows);
+  Scalar *halfway = factor->work, *solution = factor->work + both.work_stride * factor->work_columns;
+  for (int first = 0; first < count; first += MOST_COLUMNS) {
+    both.columns = smaller(count - first, MOST_COLUMNS);
+    SweepTask forward = both, backward = both;
+    forward.home = transposed ? factor->col_home : factor->row_home;
+    forward.b = b.values + first * b.stride;
+    forward.user_stride = b.stride;
+    forward.solved = backward.other = halfway;
+    backward.backward = true;
+    backward.inverse_pivots = factor->inverse_pivots;
+    backward.transposed_pivots = transposed;
+    backward.home = transposed ? factor->row_home : factor->col_home;
+    backward.x = x.values + first * x.stride;
+    backward.user_stride = x.stride;
+    backward.solved = forward.other = solution;
+    sweep(factor, &triangles->lower, forward);
+    sweep(factor, &triangles->upper, backward);
+  }
+}

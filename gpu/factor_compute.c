@@ -1,0 +1,84 @@
+/* The numeric phase of an incomplete factorization, repeated with a larger shift until its pivots pass. */
+#include "factor.h"
+
+static FactorOutcome attempt(const Factor *factor, const FactorTask *task)
+{
+  Device *device = factor->arena.device;
+  const size_t pivot_scalars = (size_t)factor->levels.rows * factor->plan.bs * factor->plan.bs;
+  FactorReport report = {.failure = UINT64_MAX};
+  device_upload(device, task->report, &report, sizeof report);
+  device_fill(device, task->upper.values, 0xFF, sizeof(Scalar) * matrix_scalars(&task->upper));
+  device_fill(device, task->inverse_pivots, 0xFF, sizeof(Scalar) * pivot_scalars);
+  DEVICE_RUN(device, factor, task);
+  device_download(device, &report, task->report, sizeof report);
+
+  FactorOutcome outcome = {.shifts = report.shifted_pivots};
+  if (report.shifted_pivots || task->shift_type != SHIFT_IN_BLOCKS) outcome.shift = task->shift;
+  if (device->status || report.failure == UINT64_MAX) return outcome;
+  const int rank = (int)(report.failure >> 33);
+  outcome.failed = true;
+  outcome.kind = (FailureKind)(report.failure >> 32 & 1);
+  outcome.pivot = from_bits(report.failure << 32);
+  outcome.row = factor->natural ? rank : device_read_int(device, factor->row_home + rank);
+  return outcome;
+}
+
+/* Doubling from a thousandth ends within a factor of two of the least relative shift that works. Past a shift of two
+   the diagonal is too small for its size to matter, and squaring gets there sooner. */
+static double next_shift(Pivoting pivoting, double shift)
+{
+  if (pivoting.type == SHIFT_NONZERO) return shift == 0 ? pivoting.amount : 2 * shift;
+  return shift == 0 ? 1e-3 : shift * fmax(2, shift);
+}
+
+static FactorOutcome shift_until_done(const Factor *factor, FactorTask *task, Pivoting pivoting)
+{
+  const bool restarts = pivoting.type == SHIFT_NONZERO || pivoting.type == SHIFT_DEFINITE;
+  task->shift = pivoting.type == SHIFT_IN_BLOCKS ? pivoting.amount : 0;
+  FactorOutcome outcome = attempt(factor, task);
+  for (int shifts = 1; restarts && outcome.failed && outcome.kind == FAILURE_PIVOT; shifts++) {
+    task->shift = next_shift(pivoting, task->shift);
+    if (task->shift == 0 || !isfinite(task->shift)) break;
+    outcome = attempt(factor, task);
+    outcome.shifts = shifts;
+  }
+  return outcome;
+}
+
+/* The matrix in the factor's block size. */
+static Matrix source_of(Arena *scratch, const Mirror *mirror, int bs)
+{
+  if (mirror->matrix.bs == bs) return mirror->matrix;
+  const Matrix source = matrix_new(scratch, mirror_pattern(mirror, scratch, bs), bs, STORE_DOUBLE);
+  matrix_gather(scratch->device, &source, &mirror->matrix, (Lookup){0});
+  return source;
+}
+
+FactorOutcome factor_compute(Factor *factor, const Mirror *mirror, Pivoting pivoting)
+{
+  Arena scratch = {.device = factor->arena.device};
+  const FactorPlan *plan = &factor->plan;
+  Matrix *lower = &factor->triangles.lower.matrix, *upper = &factor->triangles.upper.matrix;
+  FactorTask task = {.inverse_pivots = factor->inverse_pivots,
+                     .lookup = {.row_home = factor->row_home, .col_home = factor->col_home, .reading = plan->reading},
+                     .slices = factor->elimination.slices,
+                     .diagonal_only = plan->diagonal_only,
+                     .natural = factor->natural,
+                     .shift_type = pivoting.type,
+                     .zero_pivot = pivoting.zero_pivot,
+                     .room = factor->room,
+                     .report = factor->report};
+  task.source = source_of(&scratch, mirror, plan->bs);
+  task.lower = plan->single ? matrix_new(&scratch, lower->pattern, plan->bs, STORE_DOUBLE) : *lower;
+  task.upper = plan->single ? matrix_new(&scratch, upper->pattern, plan->bs, STORE_DOUBLE) : *upper;
+  if (factor->overflow) task.overflow = ARENA_NEW(&scratch, char, workspace_block_bytes(plan->bs) * factor->overflow);
+
+  const FactorOutcome outcome = shift_until_done(factor, &task, pivoting);
+  if (plan->single) {
+    matrix_narrow(scratch.device, lower, &task.lower);
+    matrix_narrow(scratch.device, upper, &task.upper);
+  }
+  factor->transposed_current = false;
+  arena_release(&scratch);
+  return outcome;
+}

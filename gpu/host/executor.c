@@ -1,0 +1,168 @@
+/* The host executor: the same row functions on the same layouts, in plain loops. */
+#include "lanes.h"
+#include "../executor.h"
+#include "../rows/factor.h"
+#include "../rows/loops.h"
+#include "../rows/product.h"
+#include "../rows/sweep.h"
+#include <limits.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+static const Team alone = {0, 1};
+
+static void nothing_pending(Device *device)
+{
+  (void)device;
+}
+
+static void *allocate(Device *device, Memory memory, size_t bytes)
+{
+  (void)device, (void)memory;
+  return malloc(bytes);
+}
+
+static void release(Device *device, Memory memory, void *pointer)
+{
+  (void)device, (void)memory;
+  free(pointer);
+}
+
+static size_t free_bytes(Device *device)
+{
+  (void)device;
+  return (size_t)sysconf(_SC_AVPHYS_PAGES) * (size_t)sysconf(_SC_PAGESIZE);
+}
+
+static void copy(Device *device, void *to, const void *from, size_t bytes)
+{
+  (void)device;
+  memcpy(to, from, bytes);
+}
+
+static void fill(Device *device, void *to, int byte, size_t bytes)
+{
+  (void)device;
+  memset(to, byte, bytes);
+}
+
+static void scan(Device *device, int *values, int count)
+{
+  (void)device;
+  for (int i = 0, sum = 0; i < count; i++) {
+    const int value = values[i];
+    values[i] = sum;
+    sum += value;
+  }
+}
+
+static void sort_pairs(Device *device, int count, const int *keys, const int *values, int *sorted_keys, int *sorted_values)
+{
+  Arena scratch = {.device = device};
+  int *next = arena_zero_ints(&scratch, count);
+  if (!next) return;
+  for (int i = 0; i < count; i++) next[keys[i]]++;
+  scan(device, next, count);
+  for (int i = 0; i < count; i++) {
+    const int place = next[keys[i]]++;
+    sorted_keys[place] = keys[i];
+    sorted_values[place] = values[i];
+  }
+  arena_release(&scratch);
+}
+
+static int compare_ints(const void *a, const void *b)
+{
+  return (*(const int *)a > *(const int *)b) - (*(const int *)a < *(const int *)b);
+}
+
+static void sort_rows(Device *device, const Pattern *sorted, const int *unsorted_col)
+{
+  copy(device, sorted->col, unsorted_col, sizeof(int) * sorted->entries);
+  for (int row = 0; row < sorted->rows; row++)
+    qsort(sorted->col + sorted->start[row], sorted->start[row + 1] - sorted->start[row], sizeof(int), compare_ints);
+}
+
+#define DEFINE_LOOP(name, Task)                                                                                                            \
+  static void name(Device *device, int rows, int lanes, const Task *task)                                                                  \
+  {                                                                                                                                        \
+    (void)device, (void)lanes;                                                                                                             \
+    for (int row = 0; row < rows; row++) name##_row(task, row, alone);                                                                     \
+  }
+ROW_LOOPS(DEFINE_LOOP)
+
+#define DEFINE_ORDERED_LOOP(name, Task)                                                                                                    \
+  static void name(Device *device, int rows, const Task *task)                                                                             \
+  {                                                                                                                                        \
+    (void)device;                                                                                                                          \
+    for (int row = 0; row < rows; row++) name##_try(task, row, &(Cursor){0});                                                              \
+  }
+ORDERED_LOOPS(DEFINE_ORDERED_LOOP)
+
+ROW_FN void multiply_rows(int strip, const ProductTask task)
+{
+  for (int row = 0; row < task.matrix.pattern.rows; row++) multiply_row(strip, &task, row, task.long_length, alone);
+  for (int i = 0; i < task.long_count; i++) multiply_row(strip, &task, task.long_rows[i], INT_MAX, alone);
+}
+
+static void multiply(Device *device, const ProductTask *task)
+{
+  (void)device;
+#define CALL(strip) multiply_rows(strip, *task)
+  WITH_STRIP(task->matrix.bs, CALL)
+#undef CALL
+}
+
+ROW_FN void factor_rows(int strip, const FactorTask task, char *workspace)
+{
+  for (int row = 0; row < task.upper.pattern.rows; row++) factor_row(strip, &task, row, workspace, alone);
+}
+
+static void factor(Device *device, const FactorTask *task)
+{
+  Arena scratch = {.device = device};
+  char *workspace = ARENA_HOST(&scratch, char, task->room *workspace_block_bytes(task->upper.bs));
+  if (!workspace) return;
+  if (task->upper.bs == 1) factor_rows(1, *task, workspace);
+  else factor_rows(MAX_STRIP, *task, workspace);
+  arena_release(&scratch);
+}
+
+ROW_FN void sweep_slices(Shape shape, const SweepTask task)
+{
+  for (int turn = 0; turn < task.end_slice - task.first_slice; turn++) {
+    const int *first = task.slices.first + (task.backward ? task.end_slice - 1 - turn : task.first_slice + turn);
+    for (int row = first[0]; row < first[1]; row++) sweep_row(shape, &task, row, first[0], alone);
+  }
+}
+
+static void sweep(Device *device, const SweepTask *task)
+{
+  (void)device;
+#define CALL(strip) sweep_slices((Shape){strip, task->triangle.storage != STORE_DOUBLE, task->wait, true}, *task)
+  WITH_STRIP(task->triangle.bs, CALL)
+#undef CALL
+}
+
+#define ENTRY(name, Task) .name = (name),
+static const Executor host_executor = {.close = nothing_pending,
+                                       .allocate = allocate,
+                                       .release = release,
+                                       .free_bytes = free_bytes,
+                                       .copy = copy,
+                                       .fill = fill,
+                                       .mark = nothing_pending,
+                                       .wait_mark = nothing_pending,
+                                       .wait = nothing_pending,
+                                       .scan = scan,
+                                       .sort_pairs = sort_pairs,
+                                       .sort_rows = sort_rows,
+                                       .multiply = multiply,
+                                       .factor = factor,
+                                       .sweep = sweep,
+                                       ROW_LOOPS(ENTRY) ORDERED_LOOPS(ENTRY)};
+
+void device_open_host(Device *device)
+{
+  *device = (Device){.executor = &host_executor, .is_host = true, .name = "host"};
+}

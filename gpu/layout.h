@@ -1,0 +1,77 @@
+/* The one sparse layout. The mirror, the factor's triangles and every transpose are stored this way.
+
+   A pattern is CSR over square blocks, with sorted columns; a scalar is a block of size one. The values of a block
+   row form a row-major panel, which is how AIJ stores a matrix whose blocks are full:
+
+     block row i, bs = 2       col[start[i]]   col[start[i] + 1]
+     values + start[i] * 4  ->  | a  b        | c  d |      width = 2 blocks * bs
+                                | e  f        | g  h |
+*/
+#pragma once
+#include "scalar.h"
+
+/* Short columns: a group of rows lists the windows of columns that it touches, and an entry holds a window and an
+   offset in 16 bits. 32 windows fill one cache line, and hold a 3D mesh of any size in natural or multicolour order. */
+enum { GROUP_ROWS = 256, GROUP_WINDOWS = 32, WINDOW_BITS = 11 };
+
+enum { WARP = 32 };
+
+typedef struct {
+  int rows, cols, entries; /* all counted in blocks */
+  int *start, *col;
+  uint16_t *short_col; /* optional, beside col */
+  int *windows;        /* GROUP_WINDOWS first columns for each group; negative throughout if the group needs more */
+} Pattern;
+
+typedef enum {
+  STORE_DOUBLE,
+  STORE_FLOAT,
+  STORE_HIGH_WORD, /* the rounded upper half of a double: four bytes with double's range */
+} Storage;
+
+/* Which entries of a matrix are read: all, or the upper triangle, with the lower one inferred from it. */
+typedef enum { READ_WHOLE, READ_SYMMETRIC, READ_HERMITIAN } Reading;
+
+typedef struct {
+  Pattern pattern;
+  int bs;
+  void *values;
+  Storage storage;
+  bool padded;       /* a value of -0.0 fills out a block and is not an entry */
+  bool column_major; /* panels as BAIJ stores them; only matrix_gather() reads these */
+} Matrix;
+
+/* Vectors that lie `stride` scalars apart. */
+typedef struct {
+  Scalar *values;
+  size_t stride;
+} Columns;
+
+/* Slices are runs of up to WARP consecutive rows of one level; a warp works on one slice. */
+typedef struct {
+  int count;
+  int *first; /* count + 1 row numbers */
+} Slices;
+
+/* The kernels are specialised for block sizes up to 8. Larger blocks are worked in strips of MAX_STRIP scalar rows. */
+enum { MAX_STRIP = 16, MAX_DEPTH = 4 };
+
+PURE_FN int strip_height(int bs)
+{
+  return bs <= 8 ? bs : MAX_STRIP;
+}
+
+/* Scalar columns that a lane loads at once: enough bytes in flight to fill the memory bus, in 64 registers. */
+PURE_FN int strip_depth(int strip)
+{
+  if (strip <= 2) return MAX_DEPTH;
+  if (strip <= 4) return 3;
+  return strip <= 8 ? 2 : 1;
+}
+
+PURE_FN int power_of_two_above(int n)
+{
+  int power = 1;
+  while (power < n) power *= 2;
+  return power;
+}

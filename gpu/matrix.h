@@ -1,0 +1,22 @@
+/* Matrices on the device: their values, and products with them. */
+#pragma once
+#include "pattern.h"
+
+size_t matrix_scalars(const Matrix *matrix);
+Matrix matrix_new(Arena *arena, Pattern pattern, int bs, Storage storage);
+
+/* Fills `to` from a matrix of any pattern, block size and storage. Entries that `from` lacks become padding. */
+void matrix_gather(Device *device, const Matrix *to, const Matrix *from, Lookup lookup);
+
+/* Fills `to`, which has four bytes a value: with floats if every value fits one, or else with high words. */
+void matrix_narrow(Device *device, Matrix *to, const Matrix *from);
+
+/* The transposed pattern, with room for values. */
+Matrix matrix_new_transpose(Arena *arena, const Matrix *matrix);
+
+/* What a product needs beyond the matrix. It shares the matrix's arrays, and so follows new values. */
+typedef ProductTask Product;
+Product product_plan(Arena *arena, const Matrix *matrix);
+
+/* y = A x + addend. The addend may be y, or NULL. */
+void product_apply(Device *device, const Product *product, const Scalar *x, const Scalar *addend, Scalar *y);

@@ -1,0 +1,99 @@
+/* The device's copy of one host matrix. */
+#include "mirror.h"
+
+/* Blocks save most of the column indices, a sixth of the bytes, so padding pays only while it adds less than that. */
+static const double least_block_fill = 0.85;
+
+void mirror_free(Mirror *mirror)
+{
+  arena_release(&mirror->arena);
+  *mirror = (Mirror){0};
+}
+
+/* AIJ with a block size. Full blocks already lie in panels, so their values are copied as they are. */
+static void choose_blocks(Mirror *mirror)
+{
+  Arena *arena = &mirror->arena;
+  Pattern *scalars = &mirror->stored.pattern;
+  const int bs = mirror->declared_bs;
+  Pattern blocks = pattern_rebuild(arena, scalars, (Rebuild){.merge = bs});
+  const double fill = scalars->entries / ((double)blocks.entries * bs * bs);
+  if (fill >= least_block_fill) {
+    mirror->matrix = matrix_new(arena, blocks, bs, STORE_DOUBLE);
+    mirror->matrix.padded = fill < 1;
+    if (!mirror->matrix.padded) pattern_free(arena, scalars);
+  } else {
+    pattern_free(arena, &blocks);
+  }
+}
+
+void mirror_set_pattern(Mirror *mirror, Device *device, const HostPattern *host)
+{
+  mirror_free(mirror);
+  Arena *arena = &mirror->arena;
+  arena->device = device;
+  mirror->reading = host->reading;
+  mirror->declared_bs = host->bs;
+  Matrix *stored = &mirror->stored;
+  *stored = (Matrix){.pattern = pattern_upload(arena, host->rows, host->cols, host->start, host->col), .bs = host->unit};
+  stored->column_major = host->unit > 1;
+  mirror->host_scalars = matrix_scalars(stored);
+
+  if (host->reading != READ_WHOLE) {
+    const Rebuild whole = {.keep = KEEP_UPPER_AND_DIAGONAL, .emit = EMIT_BOTH};
+    mirror->matrix = matrix_new(arena, pattern_rebuild(arena, &stored->pattern, whole), host->unit, STORE_DOUBLE);
+  } else if (host->bs > host->unit && stored->pattern.entries > 0) {
+    choose_blocks(mirror);
+  }
+  if (mirror->matrix.bs) return;
+  mirror->matrix = matrix_new(arena, stored->pattern, host->unit, STORE_DOUBLE);
+  if (!stored->column_major) stored->pattern = (Pattern){0};
+}
+
+void mirror_set_values(Mirror *mirror, const Scalar *host_values)
+{
+  Device *device = mirror->arena.device;
+  const size_t bytes = mirror->host_scalars * sizeof(Scalar);
+  mirror->transposed.current = false;
+  if (mirror->stored.pattern.start) {
+    Arena scratch = {.device = device};
+    Matrix staged = mirror->stored;
+    staged.values = ARENA_NEW(&scratch, char, bytes);
+    device_upload(device, staged.values, host_values, bytes);
+    matrix_gather(device, &mirror->matrix, &staged, (Lookup){.reading = mirror->reading});
+    arena_release(&scratch);
+  } else {
+    device_upload(device, mirror->matrix.values, host_values, bytes);
+  }
+  device_wait(device); /* the user's array may be pinned, and then the copy has only been queued */
+}
+
+const Product *mirror_product(Mirror *mirror, bool transposed)
+{
+  Device *device = mirror->arena.device;
+  LazyProduct *lazy = transposed ? &mirror->transposed : &mirror->forward;
+  if (!lazy->planned) {
+    const struct Allocation *before = mirror->arena.newest;
+    const Matrix matrix = transposed ? matrix_new_transpose(&mirror->arena, &mirror->matrix) : mirror->matrix;
+    lazy->product = product_plan(&mirror->arena, &matrix);
+    lazy->planned = arena_keep(&mirror->arena, before);
+  }
+  if (transposed && !lazy->current) {
+    matrix_gather(device, &lazy->product.matrix, &mirror->matrix, (Lookup){.transposed = true});
+    lazy->current = !device->status;
+  }
+  return &lazy->product;
+}
+
+Pattern mirror_pattern(const Mirror *mirror, Arena *arena, int bs)
+{
+  const Matrix *matrix = &mirror->matrix;
+  if (bs == matrix->bs) return matrix->pattern;
+  if (matrix->padded) return mirror->stored.pattern;
+  return pattern_rebuild(arena, &matrix->pattern, (Rebuild){.split = matrix->bs, .merge = bs});
+}
+
+bool mirror_has_full_blocks(const Mirror *mirror)
+{
+  return mirror->matrix.bs > 1 && !mirror->matrix.padded;
+}

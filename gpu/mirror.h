@@ -1,0 +1,40 @@
+/* The device's copy of one host matrix: a new pattern is analysed, and new values cost one copy. */
+#pragma once
+#include "matrix.h"
+
+/* A host matrix's pattern, as AIJ, BAIJ or SBAIJ holds it. */
+typedef struct {
+  int rows, cols; /* counted in stored entries, each a square of side `unit` in column-major order */
+  int unit;
+  int bs; /* the block size that the user declared; a multiple of unit */
+  const int *start, *col;
+  Reading reading;
+} HostPattern;
+
+typedef struct {
+  Product product;
+  bool planned, current;
+} LazyProduct;
+
+typedef struct {
+  Arena arena;
+  Matrix matrix;
+  Matrix stored; /* the host's own arrangement, without values; its pattern is empty if `matrix` is laid out alike */
+  Reading reading;
+  int declared_bs;
+  size_t host_scalars;
+  LazyProduct forward, transposed;
+} Mirror;
+
+void mirror_set_pattern(Mirror *mirror, Device *device, const HostPattern *host);
+void mirror_set_values(Mirror *mirror, const Scalar *host_values);
+void mirror_free(Mirror *mirror);
+
+/* Planned on first use, so that a mirror that only feeds a factorization pays nothing for it. */
+const Product *mirror_product(Mirror *mirror, bool transposed);
+
+/* The entries that the user stored, as blocks of size bs: 1 or the declared size. May share the mirror's arrays. */
+Pattern mirror_pattern(const Mirror *mirror, Arena *arena, int bs);
+
+/* Whether the mirror holds blocks of which the user stored every entry. */
+bool mirror_has_full_blocks(const Mirror *mirror);

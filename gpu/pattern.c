@@ -1,0 +1,112 @@
+/* Patterns on the device: uploading them, and making one from another. */
+#include "pattern.h"
+#include <limits.h>
+
+int pattern_lanes(const Pattern *pattern, int bs)
+{
+  const int64_t mean_width = (int64_t)pattern->entries * bs / larger(pattern->rows, 1);
+  return mean_width > WARP ? WARP : power_of_two_above((int)mean_width / 2);
+}
+
+Pattern pattern_upload(Arena *arena, int rows, int cols, const int *start, const int *col)
+{
+  Pattern pattern = {.rows = rows, .cols = cols, .entries = start[rows]};
+  pattern.start = arena_upload_ints(arena, start, (size_t)rows + 1);
+  pattern.col = arena_upload_ints(arena, col, pattern.entries);
+  return pattern;
+}
+
+void pattern_free(Arena *arena, Pattern *pattern)
+{
+  arena_free(arena, pattern->start);
+  arena_free(arena, pattern->col);
+  *pattern = (Pattern){0};
+}
+
+/* Turns the counts in `start` into offsets, and makes room for the columns. */
+static void allocate_columns(Arena *arena, Pattern *pattern)
+{
+  DEVICE_RUN(arena->device, scan, pattern->start, pattern->rows + 1);
+  pattern->entries = arena->device->status ? 0 : device_read_int(arena->device, pattern->start + pattern->rows);
+  pattern->col = ARENA_NEW(arena, int, pattern->entries);
+}
+
+static Pattern without_repeats(Arena *arena, Pattern *from)
+{
+  Pattern to = {.rows = from->rows, .cols = from->cols, .start = arena_zero_ints(arena, (size_t)from->rows + 1)};
+  DEVICE_RUN(arena->device, drop_repeats, to.rows, 1, &(RepeatsTask){*from, to.start, NULL});
+  allocate_columns(arena, &to);
+  DEVICE_RUN(arena->device, drop_repeats, to.rows, 1, &(RepeatsTask){*from, to.start, to.col});
+  pattern_free(arena, from);
+  return to;
+}
+
+Pattern pattern_rebuild(Arena *arena, const Pattern *from, Rebuild how)
+{
+  Device *device = arena->device;
+  Arena scratch = {.device = device};
+  how.split = larger(how.split, 1);
+  how.merge = larger(how.merge, 1);
+  const double most = (double)from->entries * how.split * how.split * (how.emit == EMIT_BOTH ? 2 : 1);
+  if (most > INT_MAX) device_fail(device, DEVICE_TOO_LARGE, "a pattern of up to %.0f entries is more than one rank can index", most);
+
+  const int rows = from->rows * how.split / how.merge, cols = from->cols * how.split / how.merge, lanes = pattern_lanes(from, 1);
+  Pattern to = {.rows = how.emit == EMIT_TRANSPOSED ? cols : rows, .cols = how.emit == EMIT_TRANSPOSED ? rows : cols};
+  to.start = arena_zero_ints(arena, (size_t)to.rows + 1);
+  DEVICE_RUN(device, emit_entries, from->rows, lanes, &(RebuildTask){*from, how, to.start, NULL});
+  allocate_columns(arena, &to);
+
+  int *cursor = ARENA_NEW(&scratch, int, to.rows), *unsorted = ARENA_NEW(&scratch, int, to.entries);
+  device_copy(device, cursor, to.start, sizeof(int) * to.rows);
+  DEVICE_RUN(device, emit_entries, from->rows, lanes, &(RebuildTask){*from, how, cursor, unsorted});
+  DEVICE_RUN(device, sort_rows, &to, unsorted);
+  arena_release(&scratch);
+  return how.merge > 1 || how.emit == EMIT_BOTH ? without_repeats(arena, &to) : to;
+}
+
+Pattern pattern_symmetrize(Arena *arena, const Pattern *pattern)
+{
+  int *found = arena_zero_ints(arena, 1);
+  DEVICE_RUN(arena->device, find_asymmetry, pattern->rows, pattern_lanes(pattern, 1), &(AsymmetryTask){*pattern, found});
+  const bool asymmetric = device_read_int(arena->device, found);
+  arena_free(arena, found);
+  return asymmetric ? pattern_rebuild(arena, pattern, (Rebuild){.emit = EMIT_BOTH}) : *pattern;
+}
+
+void pattern_shorten(Arena *arena, Pattern *pattern)
+{
+  Device *device = arena->device;
+  const int groups = pattern->rows / GROUP_ROWS + 1, slots = groups * GROUP_WINDOWS;
+  pattern->short_col = ARENA_NEW(arena, uint16_t, pattern->entries);
+  pattern->windows = ARENA_NEW(arena, int, slots);
+  device_fill(device, pattern->windows, 0xFF, sizeof(int) * slots);
+  const ShortenTask task = {*pattern, arena_zero_ints(arena, groups)};
+  DEVICE_RUN(device, shorten_columns, pattern->rows, pattern_lanes(pattern, 1), &task);
+  DEVICE_RUN(device, list_windows, slots, 1, &task);
+  arena_free(arena, task.overflowed);
+}
+
+int *indices_invert(Arena *arena, const int *permutation, int count)
+{
+  if (!permutation) return NULL;
+  int *inverse = ARENA_NEW(arena, int, count);
+  DEVICE_RUN(arena->device, move_indices, count, 1, &(IndexTask){.to = inverse, .to_index = permutation});
+  return inverse;
+}
+
+int *indices_compose(Arena *arena, const int *outer, const int *inner, int count)
+{
+  int *composed = ARENA_NEW(arena, int, count);
+  DEVICE_RUN(arena->device, move_indices, count, 1, &(IndexTask){.to = composed, .from = outer, .from_index = inner});
+  return composed;
+}
+
+int *indices_sort(Arena *arena, int *keys, int count)
+{
+  Arena scratch = {.device = arena->device};
+  int *order = ARENA_NEW(arena, int, count);
+  const int *unsorted = indices_compose(&scratch, keys, NULL, count), *identity = indices_compose(&scratch, NULL, NULL, count);
+  DEVICE_RUN(arena->device, sort_pairs, count, unsorted, identity, keys, order);
+  arena_release(&scratch);
+  return order;
+}

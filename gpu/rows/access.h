@@ -1,0 +1,123 @@
+/* How row functions find entries, read stored values, and pass results to rows that wait for them.
+
+   The headers in this folder are compiled by both executors, each after its own lanes header. */
+#pragma once
+#include "../tasks.h"
+
+/* The first place in [begin, end) of a sorted list whose value is at least `wanted`. */
+ROW_FN int lower_bound(const int *list, int begin, int end, int wanted)
+{
+  while (begin < end) {
+    const int middle = begin + (end - begin) / 2;
+    if (list[middle] < wanted) begin = middle + 1;
+    else end = middle;
+  }
+  return begin;
+}
+
+ROW_FN int find(const int *list, int begin, int end, int wanted)
+{
+  const int place = lower_bound(list, begin, end, wanted);
+  return place < end && list[place] == wanted ? place : -1;
+}
+
+ROW_FN int renamed(const int *names, int index)
+{
+  return names ? FETCH(names + index) : index;
+}
+
+ROW_FN double widen(uint32_t word, Storage storage)
+{
+  float single;
+  memcpy(&single, &word, sizeof single);
+  return storage == STORE_FLOAT ? (double)single : from_bits((uint64_t)word << 32);
+}
+
+/* `narrow` says that the storage is not double; it is apart so that kernels can be specialised on it. */
+ROW_FN Scalar load_value(const Matrix *m, bool narrow, size_t panel, int offset)
+{
+  if (narrow) {
+    const uint32_t *words = (const uint32_t *)m->values + panel * SCALAR_PARTS + (ptrdiff_t)offset * SCALAR_PARTS;
+    return MAKE_SCALAR(widen(FETCH(words), m->storage), widen(FETCH(words + 1), m->storage));
+  }
+  const double *parts = (const double *)m->values + panel * SCALAR_PARTS + (ptrdiff_t)offset * SCALAR_PARTS;
+  return MAKE_SCALAR(FETCH(parts), FETCH(parts + 1));
+}
+
+/* Where a block lies: its element (r, c) is at panel + offset + r * down + c * across. */
+typedef struct {
+  size_t panel;
+  int offset, down, across;
+  bool found;
+} Block;
+
+ROW_FN Block find_block(const Matrix *m, int bs, int row, int col)
+{
+  const int begin = FETCH(m->pattern.start + row), end = FETCH(m->pattern.start + row + 1);
+  const int place = find(m->pattern.col, begin, end, col);
+  Block block;
+  block.found = place >= 0;
+  block.panel = (size_t)begin * bs * bs;
+  block.down = m->column_major ? 1 : (end - begin) * bs;
+  block.across = m->column_major ? bs : 1;
+  block.offset = (place - begin) * bs * block.across;
+  return block;
+}
+
+ROW_FN bool is_padding(Scalar value)
+{
+  return bits_of(REAL_PART(value)) == 1ULL << 63;
+}
+
+/* A value is its own ready flag: memory filled with 0xFF bytes is pending. That pattern is a NaN, and post() replaces
+   it by another NaN, so no result is ever mistaken for one that has not arrived. */
+ROW_FN bool has_pending_bits(double part)
+{
+  return bits_of(part) >> 32 == UINT32_MAX;
+}
+
+ROW_FN bool is_pending(Scalar value)
+{
+  return ROWS_CAN_WAIT && (has_pending_bits(REAL_PART(value)) || has_pending_bits(IMAG_PART(value)));
+}
+
+ROW_FN Scalar pending_value(void)
+{
+  return MAKE_SCALAR(from_bits(UINT64_MAX), from_bits(UINT64_MAX));
+}
+
+ROW_FN Scalar peek(const Scalar *from)
+{
+  const double *parts = (const double *)from;
+  return MAKE_SCALAR(peek_real(parts), peek_real(parts + 1));
+}
+
+ROW_FN void post(Scalar *to, Scalar value)
+{
+  UNROLL
+  for (int p = 0; p < SCALAR_PARTS; p++) {
+    const double part = p ? IMAG_PART(value) : REAL_PART(value);
+    post_real((double *)to + p, has_pending_bits(part) ? (double)NAN : part);
+  }
+}
+
+/* Reads from[index[k]] for k < count, all at once and again until none is pending. A negative index gives zero. */
+ROW_FN void await_values(int count, const Scalar *from, const int *index, Scalar *values)
+{
+  UNROLL
+  for (int k = 0; k < count; k++) values[k] = index[k] < 0 ? MAKE_SCALAR(0.0, 0.0) : peek(from + index[k]);
+  for (;;) {
+    bool ready = true;
+    UNROLL
+    for (int k = 0; k < count; k++) ready &= !is_pending(values[k]);
+    if (ready) return;
+    UNROLL
+    for (int k = 0; k < count; k++)
+      if (is_pending(values[k])) values[k] = peek(from + index[k]);
+  }
+}
+
+ROW_FN Scalar team_sum_scalar(Team team, Scalar value)
+{
+  return MAKE_SCALAR(team_sum(team, REAL_PART(value)), team_sum(team, IMAG_PART(value)));
+}

@@ -1,0 +1,5 @@
+/* Every row function of ROW_LOOPS and ORDERED_LOOPS. */
+#pragma once
+#include "gather.h"
+#include "pattern.h"
+#include "schedule.h"

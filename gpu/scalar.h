@@ -1,0 +1,68 @@
+/* The scalar type, real or complex, in a form that both the C and the CUDA compiler accept. */
+#pragma once
+#include <math.h>
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+#include <string.h>
+
+#ifdef __CUDACC__
+  #define PURE_FN static __host__ __device__ __forceinline__
+#else
+  #define PURE_FN static inline __attribute__((always_inline))
+#endif
+
+#if !defined(GPUAIJ_COMPLEX)
+typedef double Scalar;
+  #define MAKE_SCALAR(re, im) (re)
+  #define REAL_PART(v) (v)
+  #define IMAG_PART(v) 0.0
+#elif defined(__cplusplus)
+  #define LIBCUDACXX_ENABLE_SIMPLIFIED_COMPLEX_OPERATIONS
+  #include <cuda/std/complex>
+typedef cuda::std::complex<double> Scalar;
+  #define MAKE_SCALAR(re, im) Scalar(re, im)
+  #define REAL_PART(v) (v).real()
+  #define IMAG_PART(v) (v).imag()
+#else
+typedef double _Complex Scalar;
+  #define MAKE_SCALAR(re, im) __builtin_complex((double)(re), (double)(im))
+  #define REAL_PART(v) __builtin_creal(v)
+  #define IMAG_PART(v) __builtin_cimag(v)
+#endif
+
+enum { SCALAR_PARTS = sizeof(Scalar) / sizeof(double) };
+
+PURE_FN Scalar conjugate(Scalar v)
+{
+  return MAKE_SCALAR(REAL_PART(v), -IMAG_PART(v));
+}
+
+PURE_FN double magnitude(Scalar v)
+{
+  return SCALAR_PARTS == 1 ? fabs(REAL_PART(v)) : hypot(REAL_PART(v), IMAG_PART(v));
+}
+
+PURE_FN uint64_t bits_of(double v)
+{
+  uint64_t bits;
+  memcpy(&bits, &v, sizeof bits);
+  return bits;
+}
+
+PURE_FN double from_bits(uint64_t bits)
+{
+  double v;
+  memcpy(&v, &bits, sizeof v);
+  return v;
+}
+
+PURE_FN int smaller(int a, int b)
+{
+  return a < b ? a : b;
+}
+
+PURE_FN int larger(int a, int b)
+{
+  return a > b ? a : b;
+}

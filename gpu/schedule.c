@@ -1,0 +1,41 @@
+/* Levels and slices. */
+#include "schedule.h"
+
+int *schedule_find_levels(Arena *arena, Arena *scratch, const Pattern *pattern, Levels *levels)
+{
+  Device *device = arena->device;
+  Arena own = {.device = device};
+  const int rows = pattern->rows;
+  const LevelTask task = {pattern_symmetrize(&own, pattern), ARENA_NEW(&own, int, rows)};
+  device_fill(device, task.level, 0xFF, sizeof(int) * rows);
+  DEVICE_RUN(device, find_level, rows, &task);
+  int *order = indices_sort(scratch, task.level, rows);
+
+  const int count = rows && !device->status ? device_read_int(device, task.level + rows - 1) + 1 : 0;
+  int *first = ARENA_NEW(&own, int, count);
+  DEVICE_RUN(device, mark_levels, rows, 1, &(LevelStartTask){task.level, first});
+  *levels = (Levels){rows, count, arena_download_ints(arena, first, count)};
+  arena_release(&own);
+  return order;
+}
+
+Schedule schedule_cut(Arena *arena, const Levels *levels, LaneRule rule)
+{
+  Device *device = arena->device;
+  Arena scratch = {.device = device};
+  const int runs = levels->rows / WARP + (levels->rows % WARP > 0);
+  SliceTask task = {.rows = levels->rows, .levels = levels->count, .rule = rule};
+  task.level_first = arena_upload_ints(&scratch, levels->first, levels->count);
+  task.run_first = arena_zero_ints(&scratch, runs + 1);
+  task.level_slice = arena_zero_ints(&scratch, (size_t)levels->count + 1);
+  DEVICE_RUN(device, cut_slices, runs, 1, &task);
+  DEVICE_RUN(device, scan, task.run_first, runs + 1);
+
+  Schedule schedule = {.slices.count = device->status ? 0 : device_read_int(device, task.run_first + runs)};
+  schedule.slices.first = task.first = ARENA_NEW(arena, int, (size_t)schedule.slices.count + 1);
+  DEVICE_RUN(device, cut_slices, runs, 1, &task);
+  schedule.level_slice = arena_download_ints(arena, task.level_slice, (size_t)levels->count + 1);
+  if (schedule.level_slice) schedule.level_slice[levels->count] = schedule.slices.count;
+  arena_release(&scratch);
+  return schedule;
+}

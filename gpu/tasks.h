@@ -1,0 +1,171 @@
+/* The arguments of the row functions in rows/. Every pointer is to device memory. */
+#pragma once
+#include "layout.h"
+
+typedef enum { KEEP_ALL, KEEP_LOWER, KEEP_UPPER, KEEP_UPPER_AND_DIAGONAL } Keep;
+typedef enum { EMIT_ENTRY, EMIT_TRANSPOSED, EMIT_BOTH } Emit;
+
+/* How one pattern is made from another. The steps apply in this order, and zero leaves a step out. */
+typedef struct {
+  int split;                      /* each entry becomes a square of this side */
+  int merge;                      /* each square of this side becomes one entry */
+  const int *row_name, *col_name; /* the new numbers */
+  Keep keep;
+  Emit emit;
+} Rebuild;
+
+typedef struct {
+  Pattern from;
+  Rebuild how;
+  int *cursor; /* for each new row, its count, or its next free place in col */
+  int *col;    /* NULL while counting */
+} RebuildTask;
+
+typedef struct {
+  Pattern from;
+  int *start;
+  int *col; /* NULL while counting into start */
+} RepeatsTask;
+
+typedef struct {
+  Pattern pattern;
+  int *found;
+} AsymmetryTask;
+
+typedef struct {
+  Pattern pattern;
+  int *overflowed; /* for each group */
+} ShortenTask;
+
+typedef struct {
+  Pattern pattern;
+  int longer_than;
+  int *count, *rows;
+} LongRowsTask;
+
+/* Where the values of one matrix are found in another. */
+typedef struct {
+  const int *row_home, *col_home; /* for each block row and column of the target, its number in the source; or NULL */
+  bool transposed;
+  Reading reading;
+} Lookup;
+
+typedef struct {
+  Matrix to, from;
+  Lookup lookup;
+  int *out_of_range; /* set if a value does not fit a float; may be NULL */
+} GatherTask;
+
+/* to[to_index[i]] = from[from_index[i]]. Any array but `to` may be NULL, for the identity. */
+typedef struct {
+  int *to;
+  const int *to_index, *from, *from_index;
+} IndexTask;
+
+/* The same for blocks of bs scalars, where `from` is required. */
+typedef struct {
+  Scalar *to;
+  const int *to_index;
+  const Scalar *from;
+  const int *from_index;
+  int bs;
+  bool add;
+} MoveTask;
+
+/* What a row of an ordered loop has learnt so far; it starts as zeros. */
+typedef struct {
+  int entry, value;
+} Cursor;
+
+typedef struct {
+  Pattern graph;
+  int *level; /* negative until known */
+} LevelTask;
+
+typedef struct {
+  const int *sorted_level;
+  int *level_first;
+} LevelStartTask;
+
+/* A row of n blocks wants (n + extra) * weight / capacity lanes, and at least `least`. */
+typedef struct {
+  const int *start, *second_start; /* n adds up the row's length in both; the second may be NULL */
+  int extra, weight, capacity, least;
+} LaneRule;
+
+typedef struct {
+  int rows, levels;
+  const int *level_first;
+  LaneRule rule;
+  int *run_first;   /* for each run of WARP rows, its number of slices, or its first slice */
+  int *first;       /* NULL while counting */
+  int *level_slice; /* the first slice of each level */
+} SliceTask;
+
+typedef struct {
+  const int *lower_start, *upper_start;
+  int room;
+  int *longest, *overflow; /* in blocks */
+} WorkspaceTask;
+
+/* y = A x + addend. The addend may be y, or NULL. */
+typedef struct {
+  Matrix matrix;
+  int lanes;
+  int long_length, long_count; /* rows of more blocks than long_length are listed, and get more lanes */
+  const int *long_rows;
+  const Scalar *x, *addend;
+  Scalar *y;
+} ProductTask;
+
+typedef enum { SHIFT_NONE, SHIFT_NONZERO, SHIFT_DEFINITE, SHIFT_IN_BLOCKS } ShiftType;
+typedef enum { FAILURE_NOT_FINITE, FAILURE_PIVOT } FailureKind;
+
+/* A row's workspace holds its off-diagonal blocks and four more: the pivot, its inverse, and two for its scales. */
+enum { WORKSPACE_EXTRA = 4 };
+
+/* A block's values, and room for its column that keeps the next workspace aligned. */
+PURE_FN size_t workspace_block_bytes(int bs)
+{
+  return sizeof(Scalar) * ((size_t)bs * bs + 1);
+}
+
+typedef struct {
+  /* The least over failed rows of: rank in the elimination (31 bits), FailureKind (1), high word of |pivot| (32). */
+  unsigned long long failure;
+  int shifted_pivots;
+  int overflow_used;
+} FactorReport;
+
+typedef struct {
+  Matrix source, lower, upper;
+  Scalar *inverse_pivots;
+  Lookup lookup;
+  Slices slices;
+  bool diagonal_only;
+  bool natural; /* the source's numbering is the order of elimination */
+  ShiftType shift_type;
+  double shift, zero_pivot;
+  int room;       /* blocks of fast workspace for each slice */
+  char *overflow; /* workspace for the rows that need more */
+  FactorReport *report;
+} FactorTask;
+
+/* Forward: solved = b - L solved. Backward: solved = inverse_pivots * other - U solved, and x = solved. */
+typedef struct {
+  Matrix triangle;
+  Slices slices;
+  int first_slice, end_slice;
+  bool backward;
+  bool wait;    /* the slices span several levels, so rows wait for each other */
+  bool chained; /* the previous kernel is an earlier level of the same application */
+  int gate_distance;
+  const Scalar *inverse_pivots;
+  bool transposed_pivots;
+  const int *home; /* the row of b or x for each row of the triangle; NULL if the same */
+  const Scalar *b;
+  Scalar *x; /* may be NULL */
+  Scalar *solved, *other;
+  int columns;
+  size_t user_stride, work_stride; /* between columns of b or x, and of solved and other */
+} SweepTask;
