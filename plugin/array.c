@@ -1,0 +1,80 @@
+/* Vectors and dense matrices as device arrays. */
+#include "array.h"
+
+/* Calls the getter or restorer for the array's kind of access: PREFIX{Read,Write,}SUFFIX(object, &array, ...). */
+#define BY_ACCESS(a, object, PREFIX, SUFFIX, ...)                                                                                          \
+  ((a)->access == ACCESS_READ    ? PREFIX##Read##SUFFIX(object, (const PetscScalar **)&(a)->array, ##__VA_ARGS__)                          \
+   : (a)->access == ACCESS_WRITE ? PREFIX##Write##SUFFIX(object, &(a)->array, ##__VA_ARGS__)                                               \
+                                 : PREFIX##SUFFIX(object, &(a)->array, ##__VA_ARGS__))
+
+static PetscErrorCode ArrayCopy(Array *a, Event direction)
+{
+  const PetscBool packed = (PetscBool)(a->lda == a->rows);
+  const size_t bytes = sizeof(Scalar) * a->rows * (packed ? a->columns : 1);
+  Device *device;
+
+  PetscFunctionBegin;
+  PetscCall(DeviceGet(&device));
+  if (device->status || bytes == 0) PetscFunctionReturn(PETSC_SUCCESS);
+  PetscCall(DeviceBegin(direction));
+  for (PetscInt j = 0; j < (packed ? 1 : a->columns); j++) {
+    Scalar *host = (Scalar *)a->array + (size_t)j * a->lda, *staged = a->device.values + j * a->device.stride;
+    if (direction == EVENT_VECTOR_IN) device_upload(device, staged, host, bytes);
+    else device_start_download(device, host, staged, bytes);
+  }
+  device_wait(device);
+  PetscCall(DeviceEnd(direction, 0));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode ArrayOpen(Array *a, int slot)
+{
+  PetscMemType memory = PETSC_MEMTYPE_HOST;
+  PetscBool device_vectors;
+  Device *device;
+
+  PetscFunctionBegin;
+  PetscCall(DeviceGet(&device));
+  PetscCall(DeviceHasVectors(&device_vectors));
+  a->on_host = (PetscBool)!device_vectors;
+  if (a->vec && a->on_host) PetscCall(BY_ACCESS(a, a->vec, VecGetArray, ));
+  else if (a->vec) PetscCall(BY_ACCESS(a, a->vec, VecGetArray, AndMemType, &memory));
+  else if (a->on_host) PetscCall(BY_ACCESS(a, a->dense, MatDenseGetArray, ));
+  else PetscCall(BY_ACCESS(a, a->dense, MatDenseGetArray, AndMemType, &memory));
+
+  a->staged = (PetscBool)(!device->is_host && PetscMemTypeHost(memory));
+  a->device = (Columns){(Scalar *)a->array, a->lda};
+  if (a->staged) a->device = (Columns){DeviceStaging(slot, (size_t)a->rows * a->columns), a->rows};
+  if (a->staged && a->access != ACCESS_WRITE) PetscCall(ArrayCopy(a, EVENT_VECTOR_IN));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode ArrayOpenVec(Vec vec, Access access, int slot, Array *array)
+{
+  PetscFunctionBegin;
+  *array = (Array){.vec = vec, .access = access, .columns = 1};
+  PetscCall(VecGetLocalSize(vec, &array->rows));
+  array->lda = array->rows;
+  PetscCall(ArrayOpen(array, slot));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode ArrayOpenDense(Mat dense, Access access, int slot, Array *array)
+{
+  PetscFunctionBegin;
+  *array = (Array){.dense = dense, .access = access, .rows = dense->rmap->n, .columns = dense->cmap->N};
+  PetscCall(MatDenseGetLDA(dense, &array->lda));
+  PetscCall(ArrayOpen(array, slot));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode ArrayClose(Array *a)
+{
+  PetscFunctionBegin;
+  if (a->staged && a->access != ACCESS_READ) PetscCall(ArrayCopy(a, EVENT_VECTOR_OUT));
+  if (a->vec && a->on_host) PetscCall(BY_ACCESS(a, a->vec, VecRestoreArray, ));
+  else if (a->vec) PetscCall(BY_ACCESS(a, a->vec, VecRestoreArray, AndMemType));
+  else if (a->on_host) PetscCall(BY_ACCESS(a, a->dense, MatDenseRestoreArray, ));
+  else PetscCall(BY_ACCESS(a, a->dense, MatDenseRestoreArray, AndMemType));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}

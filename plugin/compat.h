@@ -1,0 +1,70 @@
+/* The differences between PETSc's releases and builds. */
+#pragma once
+#include "gpuaij.h"
+#include <petsc/private/matimpl.h>
+#include <petscdevice.h>
+
+#if PETSC_VERSION_LT(3, 19, 0)
+  #define PETSC_SUCCESS 0
+#endif
+
+#if PETSC_VERSION_LT(3, 23, 0)
+typedef PetscOptionItems *OptionItems;
+  #define PetscContainerSetCtxDestroy PetscContainerSetUserDestroy
+  #define DESTROYED_POINTER(context) (context)
+#else
+typedef PetscOptionItems OptionItems;
+  #define DESTROYED_POINTER(context) (*(void **)(context))
+#endif
+
+#if PETSC_VERSION_GE(3, 23, 0) && PETSC_VERSION_LT(3, 25, 0)
+typedef void **DestroyContext;
+#else
+typedef void *DestroyContext;
+#endif
+
+#if PETSC_VERSION_GE(3, 24, 0)
+  #define SET_MAT_APPLY_TRANSPOSE(pc, function) ((pc)->ops->matapplytranspose = (function))
+#else
+  #define SET_MAT_APPLY_TRANSPOSE(pc, function) ((void)(function))
+#endif
+
+/* Before 3.19 a dense CUDA matrix is reached through its host copy, and before 3.20 PETSc works on the null stream. */
+#if PETSC_VERSION_LT(3, 19, 0)
+  #define MatDenseGetArrayReadAndMemType(A, array, type) MatDenseGetArrayRead(A, array)
+  #define MatDenseRestoreArrayReadAndMemType MatDenseRestoreArrayRead
+  #define MatDenseGetArrayAndMemType(A, array, type) MatDenseGetArray(A, array)
+  #define MatDenseRestoreArrayAndMemType MatDenseRestoreArray
+  #define MatDenseGetArrayWriteAndMemType(A, array, type) MatDenseGetArrayWrite(A, array)
+  #define MatDenseRestoreArrayWriteAndMemType MatDenseRestoreArrayWrite
+#endif
+
+static inline PetscErrorCode PetscStream(void **stream)
+{
+  PetscFunctionBegin;
+  *stream = NULL;
+#if defined(PETSC_HAVE_CUDA) && PETSC_VERSION_GE(3, 20, 0)
+  PetscDeviceContext context;
+  void *handle;
+  PetscCall(PetscDeviceContextGetCurrentContext(&context));
+  PetscCall(PetscDeviceContextGetStreamHandle(context, &handle));
+  *stream = *(void **)handle;
+#endif
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+/* Starts PETSc's own GPU, which makes it the calling thread's. */
+static inline PetscErrorCode PetscStartCUDA(void)
+{
+  PetscFunctionBegin;
+#if defined(PETSC_HAVE_CUDA)
+  void *stream;
+  PetscCall(PetscDeviceInitialize(PETSC_DEVICE_CUDA));
+  PetscCall(PetscStream(&stream));
+#endif
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+/* Adds copies to PETSc's count of one direction. */
+#define LOG_COPIES(Log, copies, bytes)                                                                                                     \
+  for (int copy_ = 0; copy_ < (copies); copy_++) PetscCall(Log(copy_ ? 0 : (bytes)))

@@ -1,0 +1,185 @@
+/* The rank's device: choosing it, logging the work done on it, and turning its errors into PETSc's. */
+#include "device.h"
+
+typedef enum { CHOOSE_AUTO, CHOOSE_CUDA, CHOOSE_HOST } Choice;
+
+static struct {
+  Choice choice;
+  PetscReal memory_limit;
+  PetscMPIInt node_rank;
+  PetscLogEvent events[EVENT_COUNT];
+  Device device;
+  Arena staging_arena;
+  Scalar *staging[STAGING_SLOTS];
+  size_t staging_scalars[STAGING_SLOTS];
+} plugin;
+
+/* Open MPI and MPICH export this; with any other MPI the weak symbol is null. */
+extern int MPIX_Query_cuda_support(void) __attribute__((weak));
+
+/* A CUDA build of PETSc assumes that MPI takes device pointers, and aborts when it finds otherwise. */
+static PetscErrorCode SettleGPUAwareMPI(void)
+{
+  PetscBool set, alias_set;
+
+  PetscFunctionBegin;
+  if (!PetscDefined(HAVE_CUDA)) PetscFunctionReturn(PETSC_SUCCESS);
+  PetscCall(PetscOptionsHasName(NULL, NULL, "-use_gpu_aware_mpi", &set));
+  PetscCall(PetscOptionsHasName(NULL, NULL, "-sf_use_gpu_aware_mpi", &alias_set));
+  if (!set && !alias_set && !(MPIX_Query_cuda_support && MPIX_Query_cuda_support())) use_gpu_aware_mpi = PETSC_FALSE;
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode DeviceInitialize(void)
+{
+  static const char *const choices[] = {"auto", "cuda", "host"};
+  static const char *const names[EVENT_COUNT] = {
+      [EVENT_PATTERN] = "GpuaijPattern", [EVENT_VALUES] = "GpuaijValues",    [EVENT_MULT] = "GpuaijMult",
+      [EVENT_ANALYSE] = "GpuaijAnalyse", [EVENT_FACTOR] = "GpuaijFactor",    [EVENT_SWEEP] = "GpuaijSweep",
+      [EVENT_VECTOR_IN] = "GpuaijVecIn", [EVENT_VECTOR_OUT] = "GpuaijVecOut"};
+  PetscInt choice = CHOOSE_AUTO;
+  MPI_Comm node;
+
+  PetscFunctionBegin;
+  plugin.memory_limit = 0;
+  PetscOptionsBegin(PETSC_COMM_WORLD, NULL, "gpuaij options", "Mat");
+  PetscCall(PetscOptionsEList("-gpuaij_device", "Where gpuaij's kernels run", NULL, choices, 3, choices[choice], &choice, NULL));
+  PetscCall(PetscOptionsReal("-gpuaij_memory_limit", "Most device memory that gpuaij takes on a rank, in MB (0: no limit)", NULL, 0,
+                             &plugin.memory_limit, NULL));
+  PetscOptionsEnd();
+  PetscCheck(plugin.memory_limit >= 0, PETSC_COMM_WORLD, PETSC_ERR_ARG_OUTOFRANGE, "-gpuaij_memory_limit cannot be negative");
+  plugin.choice = (Choice)choice;
+  PetscCall(SettleGPUAwareMPI());
+
+  /* Found now, since the device may first be used by only some of the ranks. */
+  PetscCallMPI(MPI_Comm_split_type(PETSC_COMM_WORLD, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &node));
+  PetscCallMPI(MPI_Comm_rank(node, &plugin.node_rank));
+  PetscCallMPI(MPI_Comm_free(&node));
+
+  PetscCall(MatInitializePackage());
+  for (int event = 0; event < EVENT_COUNT; event++) PetscCall(PetscLogEventRegister(names[event], MAT_CLASSID, &plugin.events[event]));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+/* The device itself stays open: PETSc destroys some objects after this, and they still return their memory to it. */
+PetscErrorCode DeviceFinalize(void)
+{
+  PetscFunctionBegin;
+  arena_release(&plugin.staging_arena);
+  PetscCall(PetscArrayzero(plugin.staging_scalars, STAGING_SLOTS));
+  PetscCall(PetscArrayzero(plugin.staging, STAGING_SLOTS));
+  plugin.staging_arena.device = NULL;
+  plugin.device.stream = NULL;
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode DeviceOpen(Device *device)
+{
+  const char *why_none = "";
+  const int count = plugin.choice == CHOOSE_HOST ? 0 : device_count_cuda(&why_none);
+
+  PetscFunctionBegin;
+  PetscCheck(count > 0 || plugin.choice != CHOOSE_CUDA, PETSC_COMM_SELF, PETSC_ERR_SUP_SYS,
+             "-gpuaij_device cuda was given, but there is no usable GPU: %s", why_none);
+  device_close(device);
+  if (count == 0) {
+    if (plugin.choice == CHOOSE_AUTO && plugin.node_rank == 0)
+      PetscCall(PetscFPrintf(PETSC_COMM_SELF, PETSC_STDERR, "gpuaij: running on the host, as there is no usable GPU: %s\n", why_none));
+    device_open_host(device);
+  } else {
+    PetscCall(PetscStartCUDA());
+    device_open_cuda(device, PetscDefined(HAVE_CUDA) ? -1 : plugin.node_rank % count);
+  }
+  PetscCall(DeviceCheck(PETSC_COMM_SELF, "starting the device"));
+  device->limit = (size_t)PetscCeilReal(plugin.memory_limit * 1e6);
+  plugin.staging_arena.device = device;
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode DeviceGet(Device **device)
+{
+  PetscFunctionBegin;
+  *device = &plugin.device;
+  if (!plugin.staging_arena.device) PetscCall(DeviceOpen(*device));
+  if (!plugin.device.is_host) PetscCall(PetscStream(&plugin.device.stream));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode DeviceHasVectors(PetscBool *has)
+{
+  Device *device = NULL;
+
+  PetscFunctionBegin;
+  if (PetscDefined(HAVE_CUDA)) PetscCall(DeviceGet(&device));
+  *has = (PetscBool)(device && !device->is_host);
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+/* Whether PETSc keeps counters and timers for the device. */
+static PetscBool LogsGPU(void)
+{
+  return (PetscBool)(PetscDefined(HAVE_CUDA) && !plugin.device.is_host);
+}
+
+PetscErrorCode DeviceBegin(Event event)
+{
+  Device *device;
+
+  PetscFunctionBegin;
+  PetscCall(DeviceGet(&device));
+  PetscCall(PetscLogEventBegin(plugin.events[event], 0, 0, 0, 0));
+  if (LogsGPU()) PetscCall(PetscLogGpuTimeBegin());
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode DeviceEnd(Event event, PetscLogDouble flops)
+{
+  Device *device = &plugin.device;
+
+  PetscFunctionBegin;
+  if (LogsGPU()) {
+    PetscCall(PetscLogGpuTimeEnd());
+    PetscCall(PetscLogGpuFlops(flops));
+    LOG_COPIES(PetscLogCpuToGpu, device->uploads.copies, device->uploads.bytes);
+    LOG_COPIES(PetscLogGpuToCpu, device->downloads.copies, device->downloads.bytes);
+  } else {
+    PetscCall(PetscLogFlops(flops));
+  }
+  device->uploads = device->downloads = (Traffic){0};
+  PetscCall(PetscLogEventEnd(plugin.events[event], 0, 0, 0, 0));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode DeviceCheck(MPI_Comm comm, const char operation[])
+{
+  static const PetscErrorCode codes[] = {
+      [DEVICE_OUT_OF_MEMORY] = PETSC_ERR_MEM, [DEVICE_TOO_LARGE] = PETSC_ERR_ARG_OUTOFRANGE, [DEVICE_FAULT] = PETSC_ERR_GPU};
+  static const char *const advice[] = {[DEVICE_OUT_OF_MEMORY] = ". Spread the problem over more GPUs, or use less fill",
+                                       [DEVICE_TOO_LARGE] = ". Use more MPI ranks",
+                                       [DEVICE_FAULT] = ""};
+  struct {
+    int status, rank;
+  } worst = {(int)plugin.device.status, 0};
+  char message[sizeof plugin.device.message];
+
+  PetscFunctionBegin;
+  plugin.device.status = DEVICE_OK;
+  if (comm != PETSC_COMM_SELF) {
+    PetscCallMPI(MPI_Comm_rank(comm, &worst.rank));
+    PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, &worst, 1, MPI_2INT, MPI_MAXLOC, comm));
+  }
+  if (worst.status == DEVICE_OK) PetscFunctionReturn(PETSC_SUCCESS);
+  PetscCall(PetscStrncpy(message, plugin.device.message, sizeof message));
+  PetscCallMPI(MPI_Bcast(message, sizeof message, MPI_CHAR, worst.rank, comm));
+  SETERRQ(comm, codes[worst.status], "gpuaij failed while %s: %s%s", operation, message, advice[worst.status]);
+}
+
+Scalar *DeviceStaging(int slot, size_t scalars)
+{
+  if (scalars > plugin.staging_scalars[slot]) {
+    arena_free(&plugin.staging_arena, plugin.staging[slot]);
+    plugin.staging[slot] = ARENA_NEW(&plugin.staging_arena, Scalar, scalars);
+    plugin.staging_scalars[slot] = plugin.staging[slot] ? scalars : 0;
+  }
+  return plugin.staging[slot];
+}

@@ -1,0 +1,84 @@
+/* BAIJ's preallocation calls on an AIJ matrix, so that a program written for BAIJ runs with -mat_type gpuaij. */
+#include "subtype.h"
+
+/* Blocks for each block row become entries for each row. */
+static PetscErrorCode ExpandCounts(Mat A, PetscInt bs, PetscInt *each, const PetscInt counts[], PetscInt most, PetscInt *expanded[])
+{
+  PetscFunctionBegin;
+  *expanded = NULL;
+  if (*each > 0) *each = PetscMin(*each, most / bs) * bs;
+  if (!counts) PetscFunctionReturn(PETSC_SUCCESS);
+  PetscCall(PetscMalloc1(A->rmap->n, expanded));
+  for (PetscInt row = 0; row < A->rmap->n; row++) (*expanded)[row] = counts[row / bs] * bs;
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode SetUpLayouts(Mat A, PetscInt bs)
+{
+  PetscFunctionBegin;
+  PetscCall(MatSetBlockSize(A, bs));
+  PetscCall(PetscLayoutSetUp(A->rmap));
+  PetscCall(PetscLayoutSetUp(A->cmap));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode MatMPIBAIJSetPreallocation_AIJGPU(Mat A, PetscInt bs, PetscInt d_nz, const PetscInt d_nnz[], PetscInt o_nz,
+                                                        const PetscInt o_nnz[])
+{
+  PetscInt *diagonal, *off_diagonal;
+
+  PetscFunctionBegin;
+  bs = PetscAbsInt(bs);
+  PetscCall(SetUpLayouts(A, bs));
+  PetscCall(ExpandCounts(A, bs, &d_nz, d_nnz, A->cmap->n, &diagonal));
+  PetscCall(ExpandCounts(A, bs, &o_nz, o_nnz, A->cmap->N, &off_diagonal));
+  PetscCall(MatSeqAIJSetPreallocation(A, d_nz, diagonal));
+  PetscCall(MatMPIAIJSetPreallocation(A, d_nz, diagonal, o_nz, off_diagonal));
+  PetscCall(PetscFree(diagonal));
+  PetscCall(PetscFree(off_diagonal));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode MatSeqBAIJSetPreallocation_AIJGPU(Mat A, PetscInt bs, PetscInt nz, const PetscInt nnz[])
+{
+  return MatMPIBAIJSetPreallocation_AIJGPU(A, bs, nz, nnz, 0, NULL);
+}
+
+static PetscErrorCode MatBAIJSetPreallocationCSR_AIJGPU(Mat A, PetscInt bs, const PetscInt start[], const PetscInt col[],
+                                                        const PetscScalar values[])
+{
+  PetscInt *diagonal, *off_diagonal, rows;
+  PetscScalar *zeros;
+
+  PetscFunctionBegin;
+  PetscCall(SetUpLayouts(A, bs));
+  rows = A->rmap->n / bs;
+  PetscCheck(start[0] == 0, PETSC_COMM_SELF, PETSC_ERR_ARG_OUTOFRANGE, "The first row must start at 0, not at %" PetscInt_FMT, start[0]);
+  PetscCall(PetscCalloc3(rows, &diagonal, rows, &off_diagonal, bs * bs, &zeros));
+  for (PetscInt row = 0; row < rows; row++)
+    for (PetscInt k = start[row]; k < start[row + 1]; k++)
+      (col[k] * bs >= A->cmap->rstart && col[k] * bs < A->cmap->rend ? diagonal : off_diagonal)[row]++;
+  PetscCall(MatMPIBAIJSetPreallocation_AIJGPU(A, bs, 0, diagonal, 0, off_diagonal));
+  for (PetscInt row = 0, global = A->rmap->rstart / bs; row < rows; row++, global++)
+    for (PetscInt k = start[row]; k < start[row + 1]; k++)
+      PetscCall(MatSetValuesBlocked(A, 1, &global, 1, col + k, values ? values + (size_t)k * bs * bs : zeros, INSERT_VALUES));
+  PetscCall(PetscFree3(diagonal, off_diagonal, zeros));
+  PetscCall(MatAssemblyBegin(A, MAT_FINAL_ASSEMBLY));
+  PetscCall(MatAssemblyEnd(A, MAT_FINAL_ASSEMBLY));
+  PetscCall(MatSetOption(A, MAT_NEW_NONZERO_LOCATION_ERR, PETSC_TRUE));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode MatComposeBlockPreallocation(Mat A, PetscBool parallel, PetscBool compose)
+{
+  PetscFunctionBegin;
+  if (parallel)
+    PetscCall(
+        PetscObjectComposeFunction((PetscObject)A, "MatMPIBAIJSetPreallocation_C", compose ? MatMPIBAIJSetPreallocation_AIJGPU : NULL));
+  else
+    PetscCall(
+        PetscObjectComposeFunction((PetscObject)A, "MatSeqBAIJSetPreallocation_C", compose ? MatSeqBAIJSetPreallocation_AIJGPU : NULL));
+  PetscCall(PetscObjectComposeFunction((PetscObject)A, parallel ? "MatMPIBAIJSetPreallocationCSR_C" : "MatSeqBAIJSetPreallocationCSR_C",
+                                       compose ? MatBAIJSetPreallocationCSR_AIJGPU : NULL));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}

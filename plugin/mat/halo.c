@@ -1,0 +1,104 @@
+/* The halo of a parallel matrix. */
+#include "halo.h"
+#include "gpu/executor.h"
+#include <petscsf.h>
+
+PetscErrorCode HaloReset(Halo *halo)
+{
+  PetscFunctionBegin;
+  PetscCall(PetscSFDestroy(&halo->sf));
+  arena_release(&halo->arena);
+  *halo = (Halo){0};
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static HaloBuffer NewBuffer(Arena *arena, PetscInt count)
+{
+  return (HaloBuffer){ARENA_NEW(arena, Scalar, count), arena_allocate(arena, MEMORY_PINNED, sizeof(Scalar) * count), (int)count};
+}
+
+PetscErrorCode HaloSetUp(Halo *halo, PetscLayout layout, PetscInt count, PetscInt bs, const PetscInt columns[])
+{
+  const PetscInt *degree;
+  const PetscSFNode *owners;
+  PetscSFNode *packed_owners;
+  PetscInt *ghosts, *packed, shared = 0;
+  int *places;
+  PetscSF to_vector;
+
+  PetscFunctionBegin;
+  PetscCall(HaloReset(halo));
+  PetscCall(DeviceGet(&halo->arena.device));
+  PetscCall(PetscMalloc3(count, &ghosts, layout->n, &packed, layout->n, &places));
+  for (PetscInt i = 0; i < count; i++) ghosts[i] = columns[i / bs] * bs + i % bs;
+  PetscCall(PetscSFCreate(layout->comm, &to_vector));
+  PetscCall(PetscSFSetGraphLayout(to_vector, layout, count, NULL, PETSC_COPY_VALUES, ghosts));
+
+  /* Each owner packs the entries that anyone needs, and tells the ghosts their packed places. */
+  PetscCall(PetscSFComputeDegreeBegin(to_vector, &degree));
+  PetscCall(PetscSFComputeDegreeEnd(to_vector, &degree));
+  for (PetscInt i = 0; i < layout->n; i++) {
+    packed[i] = shared;
+    if (degree[i]) places[shared++] = (int)i;
+  }
+  PetscCall(PetscSFBcastBegin(to_vector, MPIU_INT, packed, ghosts, MPI_REPLACE));
+  PetscCall(PetscSFBcastEnd(to_vector, MPIU_INT, packed, ghosts, MPI_REPLACE));
+  PetscCall(PetscSFGetGraph(to_vector, NULL, NULL, NULL, &owners));
+  PetscCall(PetscMalloc1(count, &packed_owners));
+  for (PetscInt i = 0; i < count; i++) packed_owners[i] = (PetscSFNode){.rank = owners[i].rank, .index = ghosts[i]};
+  PetscCall(PetscSFCreate(layout->comm, &halo->sf));
+  PetscCall(PetscSFSetGraph(halo->sf, shared, count, NULL, PETSC_OWN_POINTER, packed_owners, PETSC_OWN_POINTER));
+  PetscCall(PetscSFSetUp(halo->sf));
+
+  halo->shared_places = arena_upload_ints(&halo->arena, places, shared);
+  halo->shared = NewBuffer(&halo->arena, shared);
+  halo->ghosts = NewBuffer(&halo->arena, count);
+  PetscCall(PetscSFDestroy(&to_vector));
+  PetscCall(PetscFree3(ghosts, packed, places));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+/* The mark also follows the last exchange's upload, so waiting for it frees both host buffers. */
+static void StartDownload(Device *device, const HaloBuffer *buffer)
+{
+  device_start_download(device, buffer->host, buffer->device, sizeof(Scalar) * buffer->count);
+  device_mark(device);
+}
+
+void HaloFetchBegin(Halo *halo, const Scalar *x)
+{
+  const MoveTask pack = {.to = halo->shared.device, .from = x, .from_index = halo->shared_places, .bs = 1};
+  DEVICE_RUN(halo->arena.device, move_scalars, halo->shared.count, 1, &pack);
+  StartDownload(halo->arena.device, &halo->shared);
+}
+
+PetscErrorCode HaloFetchEnd(Halo *halo)
+{
+  PetscFunctionBegin;
+  device_wait_mark(halo->arena.device);
+  PetscCall(PetscSFBcastWithMemTypeBegin(halo->sf, MPIU_SCALAR, PETSC_MEMTYPE_HOST, halo->shared.host, PETSC_MEMTYPE_HOST,
+                                         halo->ghosts.host, MPI_REPLACE));
+  PetscCall(PetscSFBcastEnd(halo->sf, MPIU_SCALAR, halo->shared.host, halo->ghosts.host, MPI_REPLACE));
+  device_upload(halo->arena.device, halo->ghosts.device, halo->ghosts.host, sizeof(Scalar) * halo->ghosts.count);
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+void HaloReturnBegin(Halo *halo)
+{
+  StartDownload(halo->arena.device, &halo->ghosts);
+}
+
+PetscErrorCode HaloReturnEnd(Halo *halo, Scalar *y)
+{
+  const MoveTask add = {.to = y, .to_index = halo->shared_places, .from = halo->shared.device, .bs = 1, .add = true};
+
+  PetscFunctionBegin;
+  device_wait_mark(halo->arena.device);
+  PetscCall(PetscArrayzero(halo->shared.host, halo->shared.count));
+  PetscCall(PetscSFReduceWithMemTypeBegin(halo->sf, MPIU_SCALAR, PETSC_MEMTYPE_HOST, halo->ghosts.host, PETSC_MEMTYPE_HOST,
+                                          halo->shared.host, MPIU_SUM));
+  PetscCall(PetscSFReduceEnd(halo->sf, MPIU_SCALAR, halo->ghosts.host, halo->shared.host, MPIU_SUM));
+  device_upload(halo->arena.device, halo->shared.device, halo->shared.host, sizeof(Scalar) * halo->shared.count);
+  DEVICE_RUN(halo->arena.device, move_scalars, halo->shared.count, 1, &add);
+  PetscFunctionReturn(PETSC_SUCCESS);
+}

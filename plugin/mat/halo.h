@@ -1,0 +1,30 @@
+/* The halo of a parallel matrix: the vector entries that its off-diagonal block needs from other ranks.
+
+   They travel through pinned host memory, so any MPI serves. Between Begin and End the device is free for other work. */
+#pragma once
+#include "plugin/device.h"
+
+typedef struct {
+  Scalar *device, *host;
+  int count;
+} HaloBuffer;
+
+typedef struct {
+  Arena arena;
+  PetscSF sf;         /* from the `shared` entries of their owners to the `ghosts` of the ranks that need them */
+  HaloBuffer shared;  /* this rank's entries that others need */
+  HaloBuffer ghosts;  /* one for each column of the off-diagonal block */
+  int *shared_places; /* where the shared entries lie in the local vector */
+} Halo;
+
+/* Collective. `columns` are the global numbers of the ghosts, in blocks of bs. */
+PetscErrorCode HaloSetUp(Halo *halo, PetscLayout layout, PetscInt count, PetscInt bs, const PetscInt columns[]);
+PetscErrorCode HaloReset(Halo *halo);
+
+/* Fills ghosts.device from the owners' x. */
+void HaloFetchBegin(Halo *halo, const Scalar *x);
+PetscErrorCode HaloFetchEnd(Halo *halo);
+
+/* Adds ghosts.device into the owners' y. */
+void HaloReturnBegin(Halo *halo);
+PetscErrorCode HaloReturnEnd(Halo *halo, Scalar *y);

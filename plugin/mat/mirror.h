@@ -1,0 +1,36 @@
+/* The one mirror of a sequential AIJ, BAIJ or SBAIJ matrix: found from the Mat, and never stale. */
+#pragma once
+#include "gpu/mirror.h"
+#include "plugin/device.h"
+
+/* Everything that tells a new pattern from the mirrored one. */
+typedef struct {
+  PetscObjectId id;
+  PetscObjectState nonzero_state;
+  PetscInt64 rows, cols, entries, bs, reading;
+} PatternKey;
+
+typedef struct {
+  Mirror gpu;
+  PetscInt64 pattern_version; /* unique in the process; 0 while nothing is mirrored */
+  PatternKey key;
+  PetscObjectState state;
+  PetscBool values_current;
+  PetscBool is_diagonal_block; /* of a parallel matrix, and then: */
+  PetscInt first_row;
+} MatMirror;
+
+PetscErrorCode MatIsMirrorable(Mat A, PetscBool *mirrorable);
+
+/* The mirror as it is, perhaps empty. */
+PetscErrorCode MatMirrorFind(Mat A, MatMirror **mirror);
+
+/* The mirror, up to date. Device errors are left for DeviceCheck(). */
+PetscErrorCode MatMirrorGet(Mat A, MatMirror **mirror);
+PetscErrorCode MatMirrorDrop(Mat A);
+
+/* MatRetrieveValues() is the one change that older releases make without a new state. After this it makes one. */
+PetscErrorCode MatWatchRetrievedValues(Mat A);
+
+/* A copy of PetscInts as ints, to be freed with PetscFree(). */
+PetscErrorCode IndicesToInt(PetscInt count, const PetscInt from[], int *to[]);

@@ -1,0 +1,189 @@
+/* A sequential or parallel matrix as an operator on device arrays. */
+#include "operator.h"
+#include "plugin/attach.h"
+
+static const char attached_name[] = "GpuaijParallel";
+
+/* What a parallel matrix has beside the mirrors of its two halves. */
+typedef struct {
+  Halo halo;
+  PetscInt *columns, column_count; /* that the halo was made for */
+  PetscBool checked[2];            /* all ranks are known to be ready for the product, and for the transposed one */
+  PetscObjectId id;
+  PetscObjectState state, half_states[2];
+} Parallel;
+
+typedef struct {
+  Mat half[2]; /* diagonal and off-diagonal */
+  const PetscInt *columns;
+  PetscInt column_bs;
+} Halves;
+
+static PetscErrorCode MatGetHalves(Mat A, Halves *h)
+{
+  PetscBool aij, baij;
+
+  PetscFunctionBegin;
+  *h = (Halves){.half = {A, NULL}, .column_bs = 1};
+  PetscCall(PetscObjectBaseTypeCompare((PetscObject)A, MATMPIAIJ, &aij));
+  PetscCall(PetscObjectTypeCompare((PetscObject)A, MATMPIBAIJ, &baij));
+  if (aij) PetscCall(MatMPIAIJGetSeqAIJ(A, &h->half[0], &h->half[1], &h->columns));
+  if (baij) PetscCall(MatMPIBAIJGetSeqBAIJ(A, &h->half[0], &h->half[1], &h->columns));
+  if (baij) PetscCall(MatGetBlockSize(A, &h->column_bs));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode ParallelDestroy(DestroyContext context)
+{
+  Parallel *parallel = DESTROYED_POINTER(context);
+
+  PetscFunctionBegin;
+  PetscCall(HaloReset(&parallel->halo));
+  PetscCall(PetscFree(parallel->columns));
+  PetscCall(PetscFree(parallel));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode OperatorDrop(Mat A)
+{
+  PetscFunctionBegin;
+  PetscCall(PetscObjectCompose((PetscObject)A, attached_name, NULL));
+  PetscCall(MatMirrorDrop(A));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+/* The column map itself is compared, since PETSc can renumber it without a new nonzero state. */
+static PetscErrorCode UpdateHalo(Mat A, const Halves *h, Parallel *parallel)
+{
+  const PetscInt ghosts = h->half[1]->cmap->n, count = ghosts / h->column_bs;
+  PetscBool same = (PetscBool)(parallel->halo.ghosts.host && parallel->id == ((PetscObject)A)->id && parallel->column_count == count);
+  int all_same;
+
+  PetscFunctionBegin;
+  if (same && count) PetscCall(PetscArraycmp(parallel->columns, h->columns, count, &same));
+  all_same = same;
+  PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, &all_same, 1, MPI_INT, MPI_LAND, PetscObjectComm((PetscObject)A)));
+  if (all_same) PetscFunctionReturn(PETSC_SUCCESS);
+  PetscCall(MatWatchRetrievedValues(A));
+  PetscCall(HaloSetUp(&parallel->halo, A->cmap, ghosts, h->column_bs, h->columns));
+  PetscCall(PetscFree(parallel->columns));
+  PetscCall(PetscMalloc1(count, &parallel->columns));
+  if (count) PetscCall(PetscArraycpy(parallel->columns, h->columns, count));
+  parallel->column_count = count;
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+/* Some operations write to the halves directly. A half that shows no change when its parent does may be such a one. */
+static PetscErrorCode UpdateParallel(Mat A, const Halves *h, Parallel *parallel)
+{
+  const PetscBool changed = (PetscBool)(parallel->id != ((PetscObject)A)->id || parallel->state != ((PetscObject)A)->state);
+
+  PetscFunctionBegin;
+  for (int i = 0; i < 2; i++) {
+    MatMirror *mirror;
+
+    PetscCall(MatMirrorFind(h->half[i], &mirror));
+    if (changed && parallel->half_states[i] == ((PetscObject)h->half[i])->state) mirror->values_current = PETSC_FALSE;
+    parallel->half_states[i] = ((PetscObject)h->half[i])->state;
+  }
+  if (changed) parallel->checked[0] = parallel->checked[1] = PETSC_FALSE;
+  if (!parallel->checked[0] && !parallel->checked[1]) PetscCall(UpdateHalo(A, h, parallel));
+  parallel->id = ((PetscObject)A)->id;
+  parallel->state = ((PetscObject)A)->state;
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode PrepareHalf(Mat half, PetscBool transposed, Mirror **gpu)
+{
+  MatMirror *mirror;
+
+  PetscFunctionBegin;
+  PetscCall(MatMirrorGet(half, &mirror));
+  *gpu = &mirror->gpu;
+  if (mirror->values_current) (void)mirror_product(*gpu, transposed);
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode OperatorGet(Mat A, PetscBool transposed, Operator *op)
+{
+  Parallel *parallel = NULL;
+  Device *device;
+  Halves h;
+
+  PetscFunctionBegin;
+  *op = (Operator){.transposed = transposed};
+  PetscCall(DeviceGet(&device));
+  PetscCall(MatGetHalves(A, &h));
+  if (h.half[1]) {
+    PetscCall(Attached((PetscObject)A, attached_name, sizeof *parallel, ParallelDestroy, &parallel));
+    PetscCall(UpdateParallel(A, &h, parallel));
+    PetscCall(PrepareHalf(h.half[1], transposed, &op->off_diagonal));
+    op->halo = &parallel->halo;
+  }
+  PetscCall(PrepareHalf(h.half[0], transposed, &op->diagonal));
+  /* A rank that failed alone would leave the others waiting for its halo. */
+  PetscCall(
+      DeviceCheck(parallel && !parallel->checked[transposed] ? PetscObjectComm((PetscObject)A) : PETSC_COMM_SELF, "mirroring a matrix"));
+  if (parallel) parallel->checked[transposed] = PETSC_TRUE;
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode OperatorApply(const Operator *op, const Scalar *x, const Scalar *addend, Scalar *y)
+{
+  Device *device = op->diagonal->arena.device;
+  const Product *diagonal = mirror_product(op->diagonal, op->transposed);
+  const Product *off_diagonal = op->halo ? mirror_product(op->off_diagonal, op->transposed) : NULL;
+  const size_t scalars = matrix_scalars(&diagonal->matrix) + (off_diagonal ? matrix_scalars(&off_diagonal->matrix) : 0);
+
+  PetscFunctionBegin;
+  PetscCall(DeviceBegin(EVENT_MULT));
+  if (!op->halo) {
+    product_apply(device, diagonal, x, addend, y);
+  } else if (!op->transposed) {
+    HaloFetchBegin(op->halo, x);
+    product_apply(device, diagonal, x, addend, y);
+    PetscCall(HaloFetchEnd(op->halo));
+    if (op->halo->ghosts.count) product_apply(device, off_diagonal, op->halo->ghosts.device, y, y);
+  } else {
+    product_apply(device, off_diagonal, x, NULL, op->halo->ghosts.device);
+    HaloReturnBegin(op->halo);
+    product_apply(device, diagonal, x, addend, y);
+    PetscCall(HaloReturnEnd(op->halo, y));
+  }
+  PetscCall(DeviceEnd(EVENT_MULT, 2.0 * (PetscLogDouble)scalars));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode OperatorView(Mat A, PetscViewer viewer)
+{
+  enum { BYTES, BLOCK_RANKS, PADDED_RANKS, SUMS };
+  double sums[SUMS] = {0};
+  PetscInt bs;
+  Device *device;
+  Halves h;
+
+  PetscFunctionBegin;
+  PetscCall(MatGetHalves(A, &h));
+  for (int i = 0; i < 2 && h.half[i]; i++) {
+    MatMirror *mirror;
+
+    PetscCall(MatMirrorFind(h.half[i], &mirror));
+    sums[BYTES] += (double)mirror->gpu.arena.bytes;
+    sums[BLOCK_RANKS] += i == 0 && mirror->gpu.matrix.bs > 1;
+    sums[PADDED_RANKS] += i == 0 && mirror->gpu.matrix.padded;
+  }
+  PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, sums, SUMS, MPI_DOUBLE, MPI_SUM, PetscObjectComm((PetscObject)A)));
+  if (sums[BYTES] == 0) {
+    PetscCall(PetscViewerASCIIPrintf(viewer, "not yet mirrored on the device\n"));
+    PetscFunctionReturn(PETSC_SUCCESS);
+  }
+  PetscCall(DeviceGet(&device));
+  PetscCall(MatGetBlockSize(A, &bs));
+  PetscCall(PetscViewerASCIIPrintf(viewer, "mirrored on device: %s\n", device->name));
+  if (sums[BLOCK_RANKS] == 0) PetscCall(PetscViewerASCIIPrintf(viewer, "layout: CSR\n"));
+  else
+    PetscCall(PetscViewerASCIIPrintf(viewer, "layout: BSR, %" PetscInt_FMT "x%" PetscInt_FMT " blocks%s\n", bs, bs,
+                                     sums[PADDED_RANKS] > 0 ? ", padded" : ""));
+  PetscCall(PetscViewerASCIIPrintf(viewer, "device memory: %.0f bytes\n", sums[BYTES]));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}

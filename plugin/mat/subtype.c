@@ -1,0 +1,255 @@
+/* The matrix types seqaijgpu and mpiaijgpu: AIJ on the host, whose products run on a mirror on the device.
+
+   Options:
+     -mat_type gpuaij, -dm_mat_type gpuaij
+     -mat_seqaij_type seqaijgpu   for programs that hard-code AIJ
+
+   Every other operation is AIJ's own, and the mirror notices what it changed. */
+#include "subtype.h"
+#include "operator.h"
+#include "plugin/array.h"
+
+typedef struct {
+  MatType name, base;
+  struct _MatOps base_ops; /* taken from the first matrix that is upgraded */
+} Subtype;
+
+static Subtype subtypes[] = {{.name = MATSEQAIJGPU, .base = MATSEQAIJ}, {.name = MATMPIAIJGPU, .base = MATMPIAIJ}};
+
+static PetscErrorCode MatUpgrade(Mat A);
+static PetscErrorCode MatSetSubtype(Mat A, const Subtype *subtype, PetscBool ours);
+
+static const Subtype *SubtypeOf(Mat A)
+{
+  return &subtypes[strcmp(((PetscObject)A)->type_name, MATMPIAIJGPU) == 0];
+}
+
+static PetscErrorCode MatDowngrade(Mat A)
+{
+  return MatSetSubtype(A, SubtypeOf(A), PETSC_FALSE);
+}
+
+static PetscErrorCode Multiply(Mat A, PetscBool transposed, Vec x, Vec addend, Vec y)
+{
+  const PetscBool separate_addend = (PetscBool)(addend && addend != y);
+  Array in, out, added = {0};
+  Operator op;
+
+  PetscFunctionBegin;
+  PetscCall(OperatorGet(A, transposed, &op));
+  PetscCall(ArrayOpenVec(x, ACCESS_READ, 0, &in));
+  PetscCall(ArrayOpenVec(y, addend == y ? ACCESS_UPDATE : ACCESS_WRITE, 1, &out));
+  if (separate_addend) PetscCall(ArrayOpenVec(addend, ACCESS_READ, 2, &added));
+  PetscCall(OperatorApply(&op, in.device.values, addend == y ? out.device.values : added.device.values, out.device.values));
+  if (separate_addend) PetscCall(ArrayClose(&added));
+  PetscCall(ArrayClose(&out));
+  PetscCall(ArrayClose(&in));
+  PetscCall(DeviceCheck(PETSC_COMM_SELF, "multiplying"));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode MatMult_AIJGPU(Mat A, Vec x, Vec y)
+{
+  return Multiply(A, PETSC_FALSE, x, NULL, y);
+}
+
+static PetscErrorCode MatMultAdd_AIJGPU(Mat A, Vec x, Vec addend, Vec y)
+{
+  return Multiply(A, PETSC_FALSE, x, addend, y);
+}
+
+static PetscErrorCode MatMultTranspose_AIJGPU(Mat A, Vec x, Vec y)
+{
+  return Multiply(A, PETSC_TRUE, x, NULL, y);
+}
+
+static PetscErrorCode MatMultTransposeAdd_AIJGPU(Mat A, Vec x, Vec addend, Vec y)
+{
+  return Multiply(A, PETSC_TRUE, x, addend, y);
+}
+
+static PetscErrorCode MatView_AIJGPU(Mat A, PetscViewer viewer)
+{
+  PetscViewerFormat format;
+  PetscBool ascii;
+
+  PetscFunctionBegin;
+  PetscCall(SubtypeOf(A)->base_ops.view(A, viewer));
+  PetscCall(PetscObjectTypeCompare((PetscObject)viewer, PETSCVIEWERASCII, &ascii));
+  PetscCall(PetscViewerGetFormat(viewer, &format));
+  if (ascii && format == PETSC_VIEWER_ASCII_INFO && !A->factortype) PetscCall(OperatorView(A, viewer));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+/* Tells the block where it lies, so that a solver under block Jacobi can name global rows. */
+static PetscErrorCode MatGetDiagonalBlock_MPIAIJGPU(Mat A, Mat *block)
+{
+  MatMirror *mirror;
+
+  PetscFunctionBegin;
+  PetscCall(subtypes[1].base_ops.getdiagonalblock(A, block));
+  if (!*block) PetscFunctionReturn(PETSC_SUCCESS);
+  PetscCall(MatMirrorFind(*block, &mirror));
+  mirror->is_diagonal_block = PETSC_TRUE;
+  mirror->first_row = A->rmap->rstart;
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+/* The caller names the subtype, since MatHeaderMerge() takes the matrix's name away first. */
+static PetscErrorCode Destroy(Mat A, const Subtype *subtype)
+{
+  PetscFunctionBegin;
+  PetscCall(OperatorDrop(A));
+  PetscCall(MatSetSubtype(A, subtype, PETSC_FALSE));
+  PetscCall(subtype->base_ops.destroy(A));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode MatDestroy_SeqAIJGPU(Mat A)
+{
+  return Destroy(A, &subtypes[0]);
+}
+
+static PetscErrorCode MatDestroy_MPIAIJGPU(Mat A)
+{
+  return Destroy(A, &subtypes[1]);
+}
+
+/* PETSc finds converters by the exact names of both types, so the conversion runs on the matrix as plain AIJ. */
+static PetscErrorCode MatConvert_AIJGPU(Mat A, MatType type, MatReuse reuse, Mat *B)
+{
+  const Subtype *subtype = SubtypeOf(A);
+  PetscErrorCode error;
+
+  PetscFunctionBegin;
+  if (reuse == MAT_INPLACE_MATRIX) {
+    PetscCall(OperatorDrop(A));
+    PetscCall(MatSetVecType(A, VECSTANDARD));
+  }
+  PetscCall(MatDowngrade(A));
+  error = MatConvert(A, type, reuse, B);
+  if (reuse != MAT_INPLACE_MATRIX || error) PetscCall(MatSetSubtype(A, subtype, PETSC_TRUE));
+  PetscCall(error);
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode MatConvertFrom_AIJGPU(Mat A, MatType type, MatReuse reuse, Mat *B)
+{
+  PetscBool aij, reusing_ours = PETSC_FALSE;
+
+  PetscFunctionBegin;
+  (void)type;
+  PetscCall(PetscObjectTypeCompareAny((PetscObject)A, &aij, MATSEQAIJ, MATMPIAIJ, MATSEQAIJGPU, MATMPIAIJGPU, ""));
+  if (reuse == MAT_REUSE_MATRIX) PetscCall(PetscObjectTypeCompareAny((PetscObject)*B, &reusing_ours, MATSEQAIJGPU, MATMPIAIJGPU, ""));
+  if (reusing_ours) PetscCall(MatDowngrade(*B));
+  if (!aij) PetscCall(MatConvert(A, MATAIJ, reuse, B));
+  else if (reuse == MAT_INITIAL_MATRIX) PetscCall(MatDuplicate(A, MAT_COPY_VALUES, B));
+  else if (reuse == MAT_REUSE_MATRIX) PetscCall(MatCopy(A, *B, SAME_NONZERO_PATTERN));
+  PetscCall(MatUpgrade(*B));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+/* PETSc finds products with other types by exact names too. This tries the names with plain AIJ in our place, and then
+   the other operands' own last resort, which PETSc skips once it has found ours. */
+static PetscErrorCode MatProductSetFromOptions_AIJGPU(Mat C)
+{
+  const Mat_Product *product = C->product;
+  const Mat operands[] = {product->A, product->B, product->type == MATPRODUCT_ABC ? product->C : NULL};
+  char name[256] = "MatProductSetFromOptions";
+  const char *const names[] = {name, "MatProductSetFromOptions_anytype_C"};
+
+  PetscFunctionBegin;
+  for (int i = 0; i < 3 && operands[i]; i++) {
+    PetscCall(PetscStrlcat(name, "_", sizeof name));
+    PetscCall(PetscStrlcat(
+        name, operands[i]->ops->convert == MatConvert_AIJGPU ? SubtypeOf(operands[i])->base : ((PetscObject)operands[i])->type_name,
+        sizeof name));
+  }
+  PetscCall(PetscStrlcat(name, "_C", sizeof name));
+  for (int n = 0; n < 2; n++)
+    for (int i = 0; i < 3 && operands[i] && !C->ops->productsymbolic; i++) {
+      PetscErrorCode (*set_up)(Mat);
+
+      PetscCall(PetscObjectQueryFunction((PetscObject)operands[i], names[n], &set_up));
+      if (set_up && set_up != MatProductSetFromOptions_AIJGPU) PetscCall(set_up(C));
+    }
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+/* Exchanges our operations and AIJ's. One that the application or a DM has replaced is left alone. */
+static PetscErrorCode MatSetSubtype(Mat A, const Subtype *subtype, PetscBool ours)
+{
+  const PetscBool parallel = (PetscBool)(subtype == &subtypes[1]);
+
+  PetscFunctionBegin;
+#define EXCHANGE(op, function)                                                                                                             \
+  if (A->ops->op == (ours ? subtype->base_ops.op : (function))) A->ops->op = ours ? (function) : subtype->base_ops.op
+  EXCHANGE(mult, MatMult_AIJGPU);
+  EXCHANGE(multadd, MatMultAdd_AIJGPU);
+  EXCHANGE(multtranspose, MatMultTranspose_AIJGPU);
+  EXCHANGE(multtransposeadd, MatMultTransposeAdd_AIJGPU);
+  EXCHANGE(view, MatView_AIJGPU);
+  EXCHANGE(destroy, parallel ? MatDestroy_MPIAIJGPU : MatDestroy_SeqAIJGPU);
+  EXCHANGE(convert, MatConvert_AIJGPU);
+  EXCHANGE(convertfrom, MatConvertFrom_AIJGPU);
+  if (parallel) EXCHANGE(getdiagonalblock, MatGetDiagonalBlock_MPIAIJGPU);
+  PetscCall(
+      PetscObjectComposeFunction((PetscObject)A, "MatProductSetFromOptions_anytype_C", ours ? MatProductSetFromOptions_AIJGPU : NULL));
+  PetscCall(MatComposeBlockPreallocation(A, parallel, ours));
+  PetscCall(PetscObjectChangeTypeName((PetscObject)A, ours ? subtype->name : subtype->base));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+/* The operations of plain AIJ, from a matrix that nothing else has touched. */
+static PetscErrorCode LearnBaseOperations(void)
+{
+  static PetscBool started;
+
+  PetscFunctionBegin;
+  if (started) PetscFunctionReturn(PETSC_SUCCESS);
+  started = PETSC_TRUE;
+  for (int i = 0; i < 2; i++) {
+    Mat plain;
+
+    PetscCall(MatCreate(PETSC_COMM_SELF, &plain));
+    PetscCall(MatSetOptionsPrefix(plain, "gpuaij_base_")); /* out of the reach of -mat_seqaij_type */
+    PetscCall(MatSetType(plain, subtypes[i].base));
+    subtypes[i].base_ops = *plain->ops;
+    PetscCall(MatDestroy(&plain));
+  }
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode MatUpgrade(Mat A)
+{
+  PetscBool ours, sequential, parallel, device_vectors;
+
+  PetscFunctionBegin;
+  PetscCall(PetscObjectTypeCompareAny((PetscObject)A, &ours, MATSEQAIJGPU, MATMPIAIJGPU, ""));
+  if (ours) PetscFunctionReturn(PETSC_SUCCESS);
+  PetscCall(PetscObjectTypeCompare((PetscObject)A, MATSEQAIJ, &sequential));
+  PetscCall(PetscObjectTypeCompare((PetscObject)A, MATMPIAIJ, &parallel));
+  PetscCheck(sequential || parallel, PetscObjectComm((PetscObject)A), PETSC_ERR_SUP,
+             "gpuaij builds on plain AIJ, not on %s; is -mat_seqaij_type set?", ((PetscObject)A)->type_name);
+  PetscCall(LearnBaseOperations());
+  PetscCall(MatSetSubtype(A, &subtypes[parallel], PETSC_TRUE));
+  PetscCall(DeviceHasVectors(&device_vectors));
+  if (device_vectors) PetscCall(MatSetVecType(A, VECCUDA));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode MatCreate_SeqAIJGPU(Mat A)
+{
+  PetscFunctionBegin;
+  PetscCall(MatSetType(A, MATSEQAIJ));
+  PetscCall(MatUpgrade(A));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode MatCreate_MPIAIJGPU(Mat A)
+{
+  PetscFunctionBegin;
+  PetscCall(MatSetType(A, MATMPIAIJ));
+  PetscCall(MatUpgrade(A));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}

@@ -1,0 +1,231 @@
+/* The preconditioners gpuilu and gpuicc: incomplete LU and Cholesky on the device, and block Jacobi across ranks.
+
+   Options:
+     -pc_type gpuilu|gpuicc
+     -pc_gpuilu_blocks, -pc_gpuilu_variant standard|dilu, -pc_gpuilu_precision double|single, and -pc_gpuicc_* alike
+     -pc_factor_levels, _shift_type, _shift_amount, _zeropivot, _mat_ordering_type, as in PETSc */
+#include "gpuilu.h"
+
+static PetscErrorCode GetLocalMatrix(PC pc, Mat *local)
+{
+  const char *name = ((PetscObject)pc)->type_name;
+  MPI_Comm comm = PetscObjectComm((PetscObject)pc);
+  PetscBool square, parallel, mirrorable;
+  Mat P = pc->pmat;
+
+  PetscFunctionBegin;
+  PetscCheck(P, comm, PETSC_ERR_ARG_WRONGSTATE, "%s needs its matrix first", name);
+  PetscCheck(P->rmap->N == P->cmap->N, comm, PETSC_ERR_ARG_SIZ,
+             "%s needs a square matrix, not one of %" PetscInt_FMT " rows and %" PetscInt_FMT " columns", name, P->rmap->N, P->cmap->N);
+  PetscCall(MatHasCongruentLayouts(P, &square));
+  PetscCheck(square, comm, PETSC_ERR_ARG_SIZ, "%s needs a square block on each rank: rows and columns must be distributed alike", name);
+  PetscCall(PetscObjectBaseTypeCompareAny((PetscObject)P, &parallel, MATMPIAIJ, MATMPIBAIJ, MATMPISBAIJ, ""));
+  *local = P;
+  if (parallel) PetscCall(MatGetDiagonalBlock(P, local));
+  PetscCall(MatWatchRetrievedValues(P));
+  PetscCall(MatIsMirrorable(*local, &mirrorable));
+  PetscCheck(mirrorable, comm, PETSC_ERR_SUP, "%s needs a gpuaij, AIJ, BAIJ or SBAIJ matrix with values, not %s", name,
+             ((PetscObject)P)->type_name);
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode PCFactorSetUpMatSolverType_GPUILU(PC pc)
+{
+  PC_GPUILU *ilu = pc->data;
+  Mat local;
+
+  PetscFunctionBegin;
+  PetscCall(GetLocalMatrix(pc, &local));
+  if (ilu->factor && ilu->factor->rmap->n != local->rmap->n) PetscCall(MatDestroy(&ilu->factor));
+  if (ilu->factor) PetscFunctionReturn(PETSC_SUCCESS);
+  PetscCall(MatGetFactor_GPU(local, ilu->cholesky ? MAT_FACTOR_ICC : MAT_FACTOR_ILU, &ilu->factor));
+  ilu->settings_changed = PETSC_TRUE;
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode SetOrdering(PC pc, Mat local)
+{
+  PC_GPUILU *ilu = pc->data;
+  PetscErrorCode (*known)(void);
+  PetscFunctionList orderings;
+  IS rows = NULL, cols = NULL;
+
+  PetscFunctionBegin;
+  PetscCall(MatGetOrderingList(&orderings));
+  PetscCall(PetscFunctionListFind(orderings, ilu->ordering, &known));
+  PetscCheck(known, PetscObjectComm((PetscObject)pc), PETSC_ERR_ARG_UNKNOWN_TYPE, "Unknown -pc_factor_mat_ordering_type: %s",
+             ilu->ordering);
+  if (strcmp(ilu->ordering, MATORDERINGNATURAL) != 0 || ilu->diagonal_tolerance >= 0)
+    PetscCall(MatGetOrdering(local, ilu->ordering, &rows, &cols));
+  if (ilu->diagonal_tolerance >= 0) PetscCall(MatReorderForNonzeroDiagonal(local, ilu->diagonal_tolerance, rows, cols));
+  PetscCall(IncompleteSetOrdering(ilu->factor->data, rows, cols));
+  PetscCall(ISDestroy(&rows));
+  PetscCall(ISDestroy(&cols));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode PCSetUp_GPUILU(PC pc)
+{
+  MPI_Comm comm = PetscObjectComm((PetscObject)pc);
+  PC_GPUILU *ilu = pc->data;
+  MatMirror *mirror;
+  Incomplete *inc;
+  Mat local;
+
+  PetscFunctionBegin;
+  pc->setupcalled = PETSC_FALSE; /* so that a set-up that raises an error is tried again, and never used */
+  PetscCall(IncompleteCheck(comm, &ilu->options, &ilu->info));
+  PetscCall(PCFactorSetUpMatSolverType_GPUILU(pc));
+  PetscCall(GetLocalMatrix(pc, &local));
+  PetscCall(MatMirrorGet(local, &mirror));
+  inc = ilu->factor->data;
+  inc->options = ilu->options;
+  inc->info = ilu->info;
+  if (ilu->settings_changed || (inc->pattern_version != mirror->pattern_version && !ilu->reuse_ordering)) PetscCall(SetOrdering(pc, local));
+  ilu->settings_changed = PETSC_FALSE;
+  PetscCall(IncompleteFactor(ilu->factor, local));
+  PetscCall(DeviceCheck(comm, "factoring"));
+
+  if (local != pc->pmat) inc->first_row = pc->pmat->rmap->rstart;
+  PetscCall(IncompleteShareFailure(comm, inc, ((PetscObject)pc)->prefix, &ilu->failure, ilu->message));
+  pc->failedreason = ilu->failure ? PC_FACTOR_NUMERIC_ZEROPIVOT : PC_NOERROR;
+  if (ilu->failure) PetscCall(IncompleteAnnounceFailure(comm, pc->erroriffailure, ilu->message));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+/* A failed factor answers with infinities, which is how every Krylov method learns of it. */
+static PetscErrorCode Apply(PC pc, PetscBool transposed, Vec b, Vec x)
+{
+  PC_GPUILU *ilu = pc->data;
+
+  PetscFunctionBegin;
+  if (ilu->failure) {
+    pc->failedreason = PC_FACTOR_NUMERIC_ZEROPIVOT;
+    PetscCall(VecSet(x, INFINITY));
+  } else {
+    PetscCall(IncompleteSolve(ilu->factor->data, transposed, b, x));
+  }
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode MatApply(PC pc, PetscBool transposed, Mat B, Mat X)
+{
+  PC_GPUILU *ilu = pc->data;
+
+  PetscFunctionBegin;
+  if (!ilu->failure) PetscCall(IncompleteMatSolve(ilu->factor->data, transposed, B, X));
+  for (PetscInt j = 0; ilu->failure && j < X->cmap->N; j++) {
+    Vec x;
+
+    PetscCall(MatDenseGetColumnVecWrite(X, j, &x));
+    PetscCall(Apply(pc, transposed, NULL, x));
+    PetscCall(MatDenseRestoreColumnVecWrite(X, j, &x));
+  }
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode PCApply_GPUILU(PC pc, Vec b, Vec x)
+{
+  return Apply(pc, PETSC_FALSE, b, x);
+}
+
+static PetscErrorCode PCApplyTranspose_GPUILU(PC pc, Vec b, Vec x)
+{
+  return Apply(pc, PETSC_TRUE, b, x);
+}
+
+static PetscErrorCode PCMatApply_GPUILU(PC pc, Mat B, Mat X)
+{
+  return MatApply(pc, PETSC_FALSE, B, X);
+}
+
+static PetscErrorCode PCMatApplyTranspose_GPUILU(PC pc, Mat B, Mat X)
+{
+  return MatApply(pc, PETSC_TRUE, B, X);
+}
+
+static PetscErrorCode PCFactorGetMatrix_GPUILU(PC pc, Mat *factor)
+{
+  PC_GPUILU *ilu = pc->data;
+
+  PetscFunctionBegin;
+  if (!ilu->factor) PetscCall(PCFactorSetUpMatSolverType_GPUILU(pc));
+  *factor = ilu->factor;
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode PCView_GPUILU(PC pc, PetscViewer viewer)
+{
+  MPI_Comm comm = PetscObjectComm((PetscObject)pc);
+  PC_GPUILU *ilu = pc->data;
+  PetscMPIInt ranks;
+  PetscBool ascii;
+
+  PetscFunctionBegin;
+  PetscCall(PetscObjectTypeCompare((PetscObject)viewer, PETSCVIEWERASCII, &ascii));
+  if (!ascii) PetscFunctionReturn(PETSC_SUCCESS);
+  PetscCallMPI(MPI_Comm_size(comm, &ranks));
+  if (ranks > 1) PetscCall(PetscViewerASCIIPrintf(viewer, "  block Jacobi over %d ranks\n", ranks));
+  PetscCall(PetscViewerASCIIPrintf(viewer, "  matrix ordering: %s\n", ilu->ordering));
+  PetscCall(PetscViewerASCIIPrintf(viewer, "  tolerance for zero pivot %g\n", (double)ilu->info.zeropivot));
+  PetscCall(PetscViewerASCIIPrintf(viewer, "  shift type: %s\n", MatFactorShiftTypes[(int)ilu->info.shifttype]));
+  if (pc->setupcalled) PetscCall(IncompleteView(comm, ilu->factor->data, viewer));
+  if (ilu->failure) PetscCall(PetscViewerASCIIPrintf(viewer, "  failed: %s\n", ilu->message));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode PCReset_GPUILU(PC pc)
+{
+  PC_GPUILU *ilu = pc->data;
+
+  PetscFunctionBegin;
+  PetscCall(MatDestroy(&ilu->factor));
+  ilu->failure = MAT_FACTOR_NOERROR;
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode PCDestroy_GPUILU(PC pc)
+{
+  PetscFunctionBegin;
+  PetscCall(PCReset_GPUILU(pc));
+  PetscCall(PCComposeFactorCalls_GPUILU(pc, PETSC_FALSE));
+  PetscCall(PetscFree(pc->data));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode Create(PC pc, PetscBool cholesky)
+{
+  PC_GPUILU *ilu;
+
+  PetscFunctionBegin;
+  PetscCall(PetscNew(&ilu));
+  *ilu = (PC_GPUILU){.cholesky = cholesky, .options.blocks = PETSC_BOOL3_UNKNOWN, .ordering = MATORDERINGNATURAL, .diagonal_tolerance = -1};
+  ilu->info.fill = 1;
+  ilu->info.shifttype = cholesky ? MAT_SHIFT_POSITIVE_DEFINITE : MAT_SHIFT_NONE;
+  ilu->info.shiftamount = ilu->info.zeropivot = 100 * PETSC_MACHINE_EPSILON;
+  pc->data = ilu;
+
+  pc->ops->setup = PCSetUp_GPUILU;
+  pc->ops->setuponblocks = PCSetUp; /* KSPSolve() calls this before it reads the failure, even if only the values changed */
+  pc->ops->apply = PCApply_GPUILU;
+  pc->ops->applytranspose = PCApplyTranspose_GPUILU;
+  pc->ops->matapply = PCMatApply_GPUILU;
+  SET_MAT_APPLY_TRANSPOSE(pc, PCMatApplyTranspose_GPUILU);
+  pc->ops->getfactoredmatrix = PCFactorGetMatrix_GPUILU;
+  pc->ops->setfromoptions = PCSetFromOptions_GPUILU;
+  pc->ops->view = PCView_GPUILU;
+  pc->ops->reset = PCReset_GPUILU;
+  pc->ops->destroy = PCDestroy_GPUILU;
+  PetscCall(PCComposeFactorCalls_GPUILU(pc, PETSC_TRUE));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode PCCreate_GPUILU(PC pc)
+{
+  return Create(pc, PETSC_FALSE);
+}
+
+PetscErrorCode PCCreate_GPUICC(PC pc)
+{
+  return Create(pc, PETSC_TRUE);
+}

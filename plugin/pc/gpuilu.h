@@ -1,0 +1,24 @@
+/* The data of gpuilu and gpuicc. */
+#pragma once
+#include "incomplete.h"
+#include <petsc/private/pcimpl.h>
+
+typedef struct {
+  PetscBool cholesky;
+  IncompleteOptions options;
+  MatFactorInfo info;
+  char ordering[256];
+  PetscReal diagonal_tolerance; /* for -pc_factor_nonzeros_along_diagonal; negative if that is off */
+  PetscBool reuse_ordering;
+  PetscBool settings_changed;
+
+  Mat factor; /* of this rank's diagonal block */
+  MatFactorError failure;
+  char message[FAILURE_MESSAGE_BYTES];
+} PC_GPUILU;
+
+PetscErrorCode PCSetFromOptions_GPUILU(PC pc, OptionItems PetscOptionsObject);
+
+/* Composes the PCFactorSet and PCFactorGet calls, or removes them. */
+PetscErrorCode PCComposeFactorCalls_GPUILU(PC pc, PetscBool compose);
+PetscErrorCode PCFactorSetUpMatSolverType_GPUILU(PC pc);

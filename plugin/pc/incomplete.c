@@ -1,0 +1,192 @@
+/* Sets up and applies one rank's incomplete factorization. */
+#include "incomplete.h"
+#include "plugin/array.h"
+
+/* ISIdentity() will not do: MatReorderForNonzeroDiagonal() changes the indices and leaves that flag set. */
+static PetscErrorCode IsNatural(IS order, PetscBool *natural)
+{
+  const PetscInt *indices;
+  PetscInt count, i = 0;
+
+  PetscFunctionBegin;
+  PetscCall(ISGetLocalSize(order, &count));
+  PetscCall(ISGetIndices(order, &indices));
+  while (i < count && indices[i] == i) i++;
+  PetscCall(ISRestoreIndices(order, &indices));
+  *natural = (PetscBool)(i == count);
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode IncompleteSetOrdering(Incomplete *inc, IS rows, IS cols)
+{
+  PetscBool natural_rows = PETSC_TRUE, natural_cols = PETSC_TRUE;
+
+  PetscFunctionBegin;
+  if (rows) PetscCall(IsNatural(rows, &natural_rows));
+  if (cols) PetscCall(IsNatural(cols, &natural_cols));
+  if (natural_rows && natural_cols) rows = cols = NULL;
+  PetscCall(PetscObjectReference((PetscObject)rows));
+  PetscCall(PetscObjectReference((PetscObject)cols));
+  PetscCall(ISDestroy(&inc->row_order));
+  PetscCall(ISDestroy(&inc->col_order));
+  inc->row_order = rows;
+  inc->col_order = cols;
+  inc->pattern_version = 0;
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+/* An ordering of rows, or of BAIJ's block rows, as one of blocks of size bs. A block goes where its first row does. */
+static PetscErrorCode OrderOfBlocks(IS order, PetscInt rows, PetscInt bs, int *blocks[])
+{
+  const PetscInt *indices;
+  PetscInt count, unit, placed = 0;
+  char *seen;
+
+  PetscFunctionBegin;
+  PetscCall(ISGetLocalSize(order, &count));
+  PetscCheck(count > 0 && rows % count == 0, PETSC_COMM_SELF, PETSC_ERR_ARG_SIZ,
+             "An ordering of %" PetscInt_FMT " rows does not fit a matrix of %" PetscInt_FMT, count, rows);
+  unit = rows / count;
+  PetscCall(PetscMalloc1(rows / bs, blocks));
+  PetscCall(PetscCalloc1(rows / bs, &seen));
+  PetscCall(ISGetIndices(order, &indices));
+  for (PetscInt i = 0; i < rows && indices[i / unit] >= 0 && indices[i / unit] < count; i++) {
+    const PetscInt block = (indices[i / unit] * unit + i % unit) / bs;
+    if (!seen[block]) (*blocks)[placed++] = (int)block;
+    seen[block] = 1;
+  }
+  PetscCall(ISRestoreIndices(order, &indices));
+  PetscCall(PetscFree(seen));
+  PetscCheck(placed == rows / bs, PETSC_COMM_SELF, PETSC_ERR_ARG_WRONG, "The ordering is not a permutation of the matrix's rows");
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+/* A complex matrix is taken as Hermitian, unless it is stored or declared as symmetric. */
+static Reading CholeskyReading(Mat A, const Mirror *mirror)
+{
+  if (mirror->reading != READ_WHOLE) return mirror->reading;
+  return A->symmetric == PETSC_BOOL3_TRUE && A->hermitian != PETSC_BOOL3_TRUE ? READ_SYMMETRIC : READ_HERMITIAN;
+}
+
+static PetscErrorCode Analyse(Incomplete *inc, Mat A, const Mirror *mirror)
+{
+  const PetscBool3 blocks = inc->options.blocks;
+  FactorPlan plan = {.fill = (int)PetscMin(inc->info.levels, A->rmap->n),
+                     .reading = inc->cholesky ? CholeskyReading(A, mirror) : READ_WHOLE,
+                     .diagonal_only = inc->options.variant == VARIANT_DILU,
+                     .single = inc->options.precision == PRECISION_SINGLE};
+  int *row_order = NULL, *col_order = NULL;
+  PetscBool same_order = PETSC_TRUE;
+
+  PetscFunctionBegin;
+  plan.bs = blocks == PETSC_BOOL3_TRUE || (blocks == PETSC_BOOL3_UNKNOWN && mirror_has_full_blocks(mirror)) ? mirror->declared_bs : 1;
+  if (inc->row_order && A->rmap->n) {
+    PetscCall(OrderOfBlocks(inc->row_order, A->rmap->n, plan.bs, &row_order));
+    PetscCall(OrderOfBlocks(inc->col_order, A->rmap->n, plan.bs, &col_order));
+    if (!inc->cholesky) PetscCall(PetscArraycmp(row_order, col_order, A->rmap->n / plan.bs, &same_order));
+    plan.row_order = row_order;
+    plan.col_order = same_order ? row_order : col_order;
+  }
+  PetscCall(DeviceBegin(EVENT_ANALYSE));
+  factor_analyse(&inc->gpu, mirror, &plan);
+  PetscCall(DeviceEnd(EVENT_ANALYSE, 0));
+  PetscCall(PetscFree(row_order));
+  PetscCall(PetscFree(col_order));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode Compute(Incomplete *inc, const Mirror *mirror)
+{
+  static const ShiftType shifts[] = {[MAT_SHIFT_NONE] = SHIFT_NONE,
+                                     [MAT_SHIFT_NONZERO] = SHIFT_NONZERO,
+                                     [MAT_SHIFT_POSITIVE_DEFINITE] = SHIFT_DEFINITE,
+                                     [MAT_SHIFT_INBLOCKS] = SHIFT_IN_BLOCKS};
+  const Pivoting pivoting = {shifts[(int)inc->info.shifttype], inc->info.shiftamount, inc->info.zeropivot};
+
+  PetscFunctionBegin;
+  PetscCall(DeviceBegin(EVENT_FACTOR));
+  PetscCall(PetscFPTrapPush(PETSC_FP_TRAP_OFF)); /* on the host, a zero pivot is divided by before it is reported */
+  inc->outcome = factor_compute(&inc->gpu, mirror, pivoting);
+  PetscCall(PetscFPTrapPop());
+  /* A lower bound: every entry is divided by a pivot, and every lower one updates a pivot. */
+  PetscCall(DeviceEnd(EVENT_FACTOR, 2.0 * (PetscLogDouble)factor_scalars(&inc->gpu) * inc->gpu.plan.bs));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode IncompleteFactor(Mat F, Mat A)
+{
+  Incomplete *inc = F->data;
+  MatMirror *mirror;
+  Device *device;
+
+  PetscFunctionBegin;
+  inc->computed = PETSC_FALSE;
+  PetscCall(MatFactorClearError(F));
+  PetscCall(DeviceGet(&device));
+  PetscCall(MatMirrorGet(A, &mirror));
+  if (device->status) PetscFunctionReturn(PETSC_SUCCESS);
+  if (inc->pattern_version != mirror->pattern_version) PetscCall(Analyse(inc, A, &mirror->gpu));
+  if (!device->status) PetscCall(Compute(inc, &mirror->gpu));
+  inc->pattern_version = device->status ? 0 : mirror->pattern_version;
+  if (device->status) {
+    factor_free(&inc->gpu);
+    PetscFunctionReturn(PETSC_SUCCESS);
+  }
+
+  inc->computed = F->assembled = PETSC_TRUE;
+  inc->declared_bs = mirror->gpu.declared_bs;
+  inc->matrix_scalars = mirror->gpu.host_scalars;
+  inc->matrix_bytes = mirror->gpu.arena.bytes;
+  inc->first_row = mirror->is_diagonal_block ? mirror->first_row : -1;
+  if (inc->outcome.failed) {
+    F->factorerrortype = MAT_FACTOR_NUMERIC_ZEROPIVOT;
+    F->factorerror_zeropivot_row = (PetscInt)inc->outcome.row * inc->gpu.plan.bs;
+    F->factorerror_zeropivot_value = inc->outcome.pivot;
+  }
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+/* Closes both arrays. */
+static PetscErrorCode Sweep(Incomplete *inc, PetscBool transposed, Array *b, Array *x)
+{
+  PetscFunctionBegin;
+  PetscCall(DeviceBegin(EVENT_SWEEP));
+  factor_apply(&inc->gpu, transposed, (int)b->columns, b->device, x->device);
+  PetscCall(DeviceEnd(EVENT_SWEEP, 2.0 * (PetscLogDouble)factor_scalars(&inc->gpu) * (PetscLogDouble)b->columns));
+  PetscCall(ArrayClose(x));
+  if (b != x) PetscCall(ArrayClose(b));
+  PetscCall(DeviceCheck(PETSC_COMM_SELF, "applying a factor"));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode CheckComputed(const Incomplete *inc)
+{
+  PetscFunctionBegin;
+  PetscCheck(inc->computed, PETSC_COMM_SELF, PETSC_ERR_ARG_WRONGSTATE, "The matrix has not been factored");
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode IncompleteSolve(Incomplete *inc, PetscBool transposed, Vec b, Vec x)
+{
+  Array in, out;
+
+  PetscFunctionBegin;
+  PetscCall(CheckComputed(inc));
+  PetscCall(ArrayOpenVec(b, ACCESS_READ, 0, &in));
+  PetscCall(ArrayOpenVec(x, ACCESS_WRITE, 1, &out));
+  PetscCall(Sweep(inc, transposed, &in, &out));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+/* B may be X: the forward sweep has read a column before the backward sweep writes it. */
+PetscErrorCode IncompleteMatSolve(Incomplete *inc, PetscBool transposed, Mat B, Mat X)
+{
+  Array in, out;
+
+  PetscFunctionBegin;
+  PetscCall(CheckComputed(inc));
+  if (B != X) PetscCall(ArrayOpenDense(B, ACCESS_READ, 0, &in));
+  PetscCall(ArrayOpenDense(X, B == X ? ACCESS_UPDATE : ACCESS_WRITE, 1, &out));
+  PetscCall(Sweep(inc, transposed, B == X ? &out : &in, &out));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}

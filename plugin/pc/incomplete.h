@@ -1,0 +1,59 @@
+/* The factored matrix of solver type `gpu`: an incomplete factorization of one rank's matrix.
+
+   It is behind PETSc's own ilu and icc with -pc_factor_mat_solver_type gpu, and behind gpuilu and gpuicc. */
+#pragma once
+#include "gpu/factor.h"
+#include "plugin/mat/mirror.h"
+
+typedef enum { VARIANT_STANDARD, VARIANT_DILU } Variant;
+typedef enum { PRECISION_DOUBLE, PRECISION_SINGLE } Precision;
+
+/* The options that PETSc's MatFactorInfo has no place for. */
+typedef struct {
+  PetscBool3 blocks;
+  Variant variant;
+  Precision precision;
+} IncompleteOptions;
+
+typedef struct {
+  PetscBool cholesky;
+  IncompleteOptions options;
+  MatFactorInfo info;
+  IS row_order, col_order; /* NULL for natural order */
+
+  Factor gpu;
+  PetscInt64 pattern_version; /* of the mirror that was analysed; 0 if none */
+  PetscInt declared_bs;
+  size_t matrix_scalars, matrix_bytes;
+  PetscBool computed;
+  FactorOutcome outcome;
+  PetscInt first_row; /* the global number of row 0, or -1 if that is not known */
+} Incomplete;
+
+PetscErrorCode PCCreate_GPUILU(PC pc);
+PetscErrorCode PCCreate_GPUICC(PC pc);
+PetscErrorCode MatGetFactor_GPU(Mat A, MatFactorType type, Mat *F);
+
+const char *IncompleteName(PetscBool cholesky);
+PetscErrorCode IncompleteOptionsSet(IncompleteOptions *options, PetscBool cholesky, OptionItems PetscOptionsObject);
+
+/* Refuses the settings that are not honoured. */
+PetscErrorCode IncompleteCheck(MPI_Comm comm, const IncompleteOptions *options, const MatFactorInfo *info);
+
+/* Sets the ordering, and asks for a new analysis. */
+PetscErrorCode IncompleteSetOrdering(Incomplete *inc, IS rows, IS cols);
+
+/* Factors A, after an analysis if its pattern is new. Device errors are left for DeviceCheck(). */
+PetscErrorCode IncompleteFactor(Mat F, Mat A);
+
+/* x = M^-1 b or M^-T b on this rank's rows. Both are vectors, or both dense matrices. */
+PetscErrorCode IncompleteSolve(Incomplete *inc, PetscBool transposed, Vec b, Vec x);
+PetscErrorCode IncompleteMatSolve(Incomplete *inc, PetscBool transposed, Mat B, Mat X);
+
+/* Collective. If any rank's factorization failed, says so once or raises the error, and returns the reason. */
+enum { FAILURE_MESSAGE_BYTES = 700 };
+PetscErrorCode IncompleteShareFailure(MPI_Comm comm, const Incomplete *inc, const char prefix[], MatFactorError *reason, char message[]);
+PetscErrorCode IncompleteAnnounceFailure(MPI_Comm comm, PetscBool raise, const char message[]);
+
+/* Collective. Describes the factors of all ranks. */
+PetscErrorCode IncompleteView(MPI_Comm comm, const Incomplete *inc, PetscViewer viewer);

@@ -1,0 +1,110 @@
+/* What the user reads about an incomplete factorization: its view, and why it failed. */
+#include "incomplete.h"
+
+static PetscErrorCode DescribeRow(const Incomplete *inc, char text[], size_t bytes)
+{
+  const int bs = inc->gpu.plan.bs;
+  const PetscInt row = PetscMax(inc->first_row, 0) + (PetscInt)inc->outcome.row * bs;
+  PetscMPIInt rank, ranks;
+  char place[64] = "";
+
+  PetscFunctionBegin;
+  PetscCallMPI(MPI_Comm_rank(PETSC_COMM_WORLD, &rank));
+  PetscCallMPI(MPI_Comm_size(PETSC_COMM_WORLD, &ranks));
+  if (inc->first_row < 0 && ranks > 1) PetscCall(PetscSNPrintf(place, sizeof place, " of the local matrix on rank %d", rank));
+  if (bs == 1) PetscCall(PetscSNPrintf(text, bytes, "row %" PetscInt_FMT "%s", row, place));
+  else
+    PetscCall(PetscSNPrintf(text, bytes, "block row %" PetscInt_FMT " (rows %" PetscInt_FMT " to %" PetscInt_FMT ")%s", row / bs, row,
+                            row + bs - 1, place));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode DescribeFailure(const Incomplete *inc, const char prefix[], char message[])
+{
+  const char *name = IncompleteName(inc->cholesky);
+  char row[160], remedy[300] = "";
+
+  PetscFunctionBegin;
+  PetscCall(DescribeRow(inc, row, sizeof row));
+  if (inc->outcome.kind == FAILURE_NOT_FINITE) {
+    PetscCall(PetscSNPrintf(message, FAILURE_MESSAGE_BYTES,
+                            "%s: non-finite pivot or entry in %s. Look there for NaN or Inf in the matrix; if there is none, the factor "
+                            "overflowed: try -%spc_factor_shift_type positive_definite",
+                            name, row, prefix));
+    PetscFunctionReturn(PETSC_SUCCESS);
+  }
+  if (inc->declared_bs > inc->gpu.plan.bs)
+    PetscCall(PetscSNPrintf(remedy, sizeof remedy,
+                            "-%spc_%s_blocks, which works on the matrix's %" PetscInt_FMT "x%" PetscInt_FMT " blocks, or ", prefix, name,
+                            inc->declared_bs, inc->declared_bs));
+  else if (inc->outcome.pivot > 0) PetscCall(PetscSNPrintf(remedy, sizeof remedy, "a smaller -%spc_factor_zeropivot, or ", prefix));
+  PetscCall(PetscSNPrintf(message, FAILURE_MESSAGE_BYTES, "%s: %s in %s (pivot %.3g, tolerance %.3g). Try %s-%spc_factor_shift_type %s",
+                          name, inc->gpu.plan.bs > 1 ? "zero pivot, a singular block," : "zero pivot", row, inc->outcome.pivot,
+                          (double)inc->info.zeropivot, remedy, prefix,
+                          inc->info.shifttype == MAT_SHIFT_POSITIVE_DEFINITE ? "nonzero" : "positive_definite"));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode IncompleteShareFailure(MPI_Comm comm, const Incomplete *inc, const char prefix[], MatFactorError *reason, char message[])
+{
+  PetscMPIInt rank, first;
+
+  PetscFunctionBegin;
+  PetscCallMPI(MPI_Comm_rank(comm, &rank));
+  first = inc->outcome.failed ? rank : INT_MAX;
+  PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, &first, 1, MPI_INT, MPI_MIN, comm));
+  *reason = first == INT_MAX ? MAT_FACTOR_NOERROR : MAT_FACTOR_NUMERIC_ZEROPIVOT;
+  PetscCall(PetscArrayzero(message, FAILURE_MESSAGE_BYTES));
+  if (first == rank) PetscCall(DescribeFailure(inc, prefix ? prefix : "", message));
+  if (first != INT_MAX) PetscCallMPI(MPI_Bcast(message, FAILURE_MESSAGE_BYTES, MPI_CHAR, first, comm));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode IncompleteAnnounceFailure(MPI_Comm comm, PetscBool raise, const char message[])
+{
+  PetscFunctionBegin;
+  PetscCheck(!raise, comm, PETSC_ERR_MAT_LU_ZRPVT, "%s", message);
+  PetscCall(PetscFPrintf(comm, PETSC_STDERR, "%s\n", message));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode IncompleteView(MPI_Comm comm, const Incomplete *inc, PetscViewer viewer)
+{
+  enum { SCALARS, MATRIX_SCALARS, BYTES, MATRIX_BYTES, BLOCK_RANKS, SCALAR_RANKS, SUMS };
+  enum { LEVELS, BS, SHIFT, SHIFTS, WAITS, MAXIMA };
+  const Factor *factor = &inc->gpu;
+  const int bs = factor->levels.rows ? factor->plan.bs : 0;
+  double sums[SUMS] = {
+      (double)factor_scalars(factor), (double)inc->matrix_scalars, (double)factor->arena.bytes, (double)inc->matrix_bytes, bs > 1, bs == 1};
+  double maxima[MAXIMA] = {factor->levels.count, bs, fabs(inc->outcome.shift), inc->outcome.shifts, bs && factor_sweeps_wait(factor)};
+  const char *method = inc->cholesky ? "IC" : "ILU";
+  char blocks[96] = "scalars";
+  Device *device;
+
+  PetscFunctionBegin;
+  PetscCall(DeviceGet(&device));
+  PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, sums, SUMS, MPI_DOUBLE, MPI_SUM, comm));
+  PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, maxima, MAXIMA, MPI_DOUBLE, MPI_MAX, comm));
+  if (sums[BLOCK_RANKS] > 0)
+    PetscCall(PetscSNPrintf(blocks, sizeof blocks, "%dx%d blocks%s%s", (int)maxima[BS], (int)maxima[BS],
+                            inc->info.shifttype == MAT_SHIFT_POSITIVE_DEFINITE ? "" : " with pivoting",
+                            sums[SCALAR_RANKS] > 0 ? ", and by scalars on ranks whose blocks are not full" : ""));
+  if (inc->options.variant == VARIANT_DILU) PetscCall(PetscViewerASCIIPrintf(viewer, "  D%s by %s\n", method, blocks));
+  else PetscCall(PetscViewerASCIIPrintf(viewer, "  %s(%d) by %s\n", method, (int)inc->info.levels, blocks));
+  if (maxima[SHIFTS] > 0 && inc->info.shifttype == MAT_SHIFT_INBLOCKS)
+    PetscCall(
+        PetscViewerASCIIPrintf(viewer, "  shift used: %g on each of up to %d pivots of a rank\n", maxima[SHIFT], (int)maxima[SHIFTS]));
+  else if (maxima[SHIFTS] > 0)
+    PetscCall(PetscViewerASCIIPrintf(viewer, "  shift used: A + %g %s, after %d restarts\n", maxima[SHIFT],
+                                     inc->info.shifttype == MAT_SHIFT_NONZERO ? "I" : "diag(A)", (int)maxima[SHIFTS]));
+  else if (inc->info.shifttype != MAT_SHIFT_NONE) PetscCall(PetscViewerASCIIPrintf(viewer, "  shift used: none was needed\n"));
+  PetscCall(PetscViewerASCIIPrintf(viewer, "  device: %s\n", device->name));
+  PetscCall(PetscViewerASCIIPrintf(viewer, "  layout: %s in level order, %s precision, %.0f entries (%.3g times the matrix's)\n",
+                                   sums[BLOCK_RANKS] > 0 ? "BSR" : "CSR", inc->options.precision == PRECISION_SINGLE ? "single" : "double",
+                                   sums[SCALARS], sums[SCALARS] / PetscMax(sums[MATRIX_SCALARS], 1)));
+  PetscCall(PetscViewerASCIIPrintf(viewer, "  levels: %d, with one kernel for each %s\n", (int)maxima[LEVELS],
+                                   maxima[WAITS] > 0 ? "sweep" : "level"));
+  PetscCall(PetscViewerASCIIPrintf(viewer, "  device memory: %.0f bytes for the factor, %.0f for the matrix that it came from\n",
+                                   sums[BYTES], sums[MATRIX_BYTES]));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}

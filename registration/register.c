@@ -1,0 +1,46 @@
+/* Hands the plugin's names to PETSc. */
+#include "plugin/device.h"
+#include "plugin/mat/subtype.h"
+#include "plugin/pc/incomplete.h"
+
+static PetscBool registered;
+
+static PetscErrorCode GpuaijFinalizePackage(void)
+{
+  PetscFunctionBegin;
+  registered = PETSC_FALSE;
+  PetscCall(DeviceFinalize());
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode GpuaijInitializePackage(void)
+{
+  /* The base types only: a solver registered for seqaijgpu would become the default of PETSc's own ilu. */
+  const MatType factorable[] = {MATSEQAIJ, MATSEQBAIJ, MATSEQSBAIJ};
+
+  PetscFunctionBegin;
+  if (registered) PetscFunctionReturn(PETSC_SUCCESS);
+  registered = PETSC_TRUE;
+  PetscCall(PetscRegisterFinalize(GpuaijFinalizePackage));
+  PetscCall(DeviceInitialize());
+
+  PetscCall(MatRegister(MATSEQAIJGPU, MatCreate_SeqAIJGPU));
+  PetscCall(MatRegister(MATMPIAIJGPU, MatCreate_MPIAIJGPU));
+  PetscCall(MatRegisterRootName(MATAIJGPU, MATSEQAIJGPU, MATMPIAIJGPU));
+  PetscCall(MatRegisterRootName(MATGPUAIJ, MATSEQAIJGPU, MATMPIAIJGPU));
+  PetscCall(MatSeqAIJRegister(MATSEQAIJGPU, MatConvertFrom_AIJGPU));
+  for (size_t i = 0; i < PETSC_STATIC_ARRAY_LENGTH(factorable); i++) {
+    PetscCall(MatSolverTypeRegister(MATSOLVERGPU, factorable[i], MAT_FACTOR_ILU, MatGetFactor_GPU));
+    PetscCall(MatSolverTypeRegister(MATSOLVERGPU, factorable[i], MAT_FACTOR_ICC, MatGetFactor_GPU));
+  }
+  PetscCall(PCRegister(PCGPUILU, PCCreate_GPUILU));
+  PetscCall(PCRegister(PCGPUICC, PCCreate_GPUICC));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+/* What -dll_append calls. */
+GPUAIJ_EXTERN PetscErrorCode PetscDLLibraryRegister_gpuaij(void);
+PetscErrorCode PetscDLLibraryRegister_gpuaij(void)
+{
+  return GpuaijInitializePackage();
+}
