@@ -1,0 +1,90 @@
+/* What lives on the device, what crosses the bus, and what the view says of it. */
+#include "support.h"
+
+typedef struct {
+  Mat A, G;
+  KSP ksp;
+} Problem;
+
+static PetscErrorCode Open(Problem *p, int edge, int points)
+{
+  KSPConvergedReason reason;
+
+  PetscCall(GridMatrix(edge, points, &p->A));
+  PetscCall(Twin(p->A, "gpuaij", &p->G));
+  PetscCall(NewKSP(p->G, &p->ksp, "-ksp_type cg -pc_type gpuilu"));
+  PetscCall(Solve(p->ksp, NULL, &reason, NULL, NULL));
+  EXPECT(reason > 0, "the solve failed");
+  return 0;
+}
+
+static PetscErrorCode Close(Problem *p)
+{
+  PetscCall(KSPDestroy(&p->ksp));
+  PetscCall(MatDestroy(&p->A));
+  PetscCall(MatDestroy(&p->G));
+  return 0;
+}
+
+static PetscErrorCode the_view_gives_device_layout_and_levels(void)
+{
+  Problem p;
+
+  PetscCall(Open(&p, 12, 7));
+  PetscCall(ExpectInView(p.ksp, "  device: %s", OnGPU() ? "cuda" : "host"));
+  PetscCall(ExpectInView(p.ksp, "layout: CSR in level order"));
+  PetscCall(ExpectInView(p.ksp, "levels: %d,", 2 * 11 + 12 / ranks));
+  PetscCall(Close(&p));
+  return 0;
+}
+
+static PetscErrorCode matrix_and_factor_hold_at_most_three_times_the_csr(void)
+{
+  for (int points = 7; points <= 27; points += 20) {
+    const char *view, *line;
+    char *end;
+    double factor, matrix, csr;
+    MatInfo info;
+    Problem p;
+
+    PetscCall(Open(&p, 24, points));
+    PetscCall(MatGetInfo(p.A, MAT_GLOBAL_SUM, &info));
+    csr = info.nz_used * (sizeof(PetscScalar) + 4) + 24 * 24 * 24 * 4;
+    PetscCall(ViewOf(p.ksp, &view));
+    line = strstr(view, "device memory: ");
+    factor = strtod(line + strlen("device memory: "), &end);
+    matrix = strtod(strstr(end, "device memory: ") + strlen("device memory: "), NULL);
+    EXPECT(factor > csr / 2 && matrix > csr && factor + matrix <= 3 * csr, "%g and %g bytes for a CSR of %g", factor, matrix, csr);
+    PetscCall(Close(&p));
+  }
+  return 0;
+}
+
+static PetscErrorCode only_host_vectors_cross_the_bus(void)
+{
+  const PetscBool device_vectors = (PetscBool)(OnGPU() && PetscDefined(HAVE_CUDA));
+  Problem p;
+
+  PetscCall(Open(&p, 12, 7));
+  for (int host = 0; host < 2; host++) {
+    const int before = Events("GpuaijVecIn") + Events("GpuaijVecOut");
+    const PetscBool copies = (PetscBool)(OnGPU() && (host || !device_vectors));
+    VecType type;
+    Vec b, x;
+
+    PetscCall(MatCreateVecs(host ? p.A : p.G, &x, &b));
+    PetscCall(VecGetType(x, &type));
+    EXPECT((strstr(type, "cuda") != NULL) == (device_vectors && !host), "the vector's type is %s", type);
+    PetscCall(VecSet(b, 1));
+    PetscCall(MatMult(p.G, b, x));
+    PetscCall(PCApply(PCOf(p.ksp), x, b));
+    EXPECT(Events("GpuaijVecIn") + Events("GpuaijVecOut") == before + (copies ? 4 : 0), "unexpected copies of %s vectors", type);
+    PetscCall(VecDestroy(&b));
+    PetscCall(VecDestroy(&x));
+  }
+  PetscCall(Close(&p));
+  return 0;
+}
+
+MAIN(CASE(the_view_gives_device_layout_and_levels), CASE(matrix_and_factor_hold_at_most_three_times_the_csr),
+     CASE(only_host_vectors_cross_the_bus))

@@ -1,0 +1,187 @@
+/* gpuaij is AIJ to everything else in PETSc: it converts, multiplies other matrices, and takes BAIJ's preallocation. */
+#include "support.h"
+
+static PetscErrorCode ExpectType(Mat A, const char suffix[])
+{
+  MatType type;
+
+  PetscCall(MatGetType(A, &type));
+  EXPECT(strcmp(type + 3, suffix) == 0, "the type is %s, and should end in %s", type, suffix);
+  return 0;
+}
+
+static PetscErrorCode ExpectEqual(Mat A, Mat B)
+{
+  PetscBool equal;
+
+  PetscCall(MatMultEqual(A, B, 2, &equal));
+  EXPECT(equal, "the matrices differ");
+  return 0;
+}
+
+static PetscErrorCode it_converts_to_and_from_other_types(void)
+{
+  const MatType types[] = {MATAIJ, MATBAIJ, MATDENSE, MATSELL};
+  Mat A, G;
+
+  PetscCall(RandomMatrix((Shape){.rows = 40, .bs = 2}, &A));
+  PetscCall(Twin(A, "gpuaij", &G));
+  for (int i = 0; i < COUNT(types); i++) {
+    Mat other, back;
+
+    PetscCall(MatConvert(G, types[i], MAT_INITIAL_MATRIX, &other));
+    PetscCall(ExpectType(other, types[i]));
+    PetscCall(ExpectEqual(other, A));
+    PetscCall(ExpectSameProducts(G, A));
+    PetscCall(MatConvert(other, "gpuaij", MAT_INITIAL_MATRIX, &back));
+    PetscCall(ExpectSameProducts(back, A));
+    PetscCall(MatConvert(back, types[i], MAT_INPLACE_MATRIX, &back));
+    PetscCall(ExpectType(back, types[i]));
+    PetscCall(MatConvert(back, "gpuaij", MAT_INPLACE_MATRIX, &back));
+    PetscCall(ExpectSameProducts(back, A));
+    PetscCall(MatDestroy(&other));
+    PetscCall(MatDestroy(&back));
+  }
+  PetscCall(MatScale(A, 2));
+  PetscCall(MatConvert(A, "gpuaij", MAT_REUSE_MATRIX, &G));
+  PetscCall(ExpectSameProducts(G, A));
+  PetscCall(MatDestroy(&G));
+  PetscCall(MatDuplicate(A, MAT_COPY_VALUES, &G));
+  PetscCall(MatSetType(G, "gpuaij"));
+  PetscCall(ExpectSameProducts(G, A));
+  PetscCall(MatDestroy(&A));
+  PetscCall(MatDestroy(&G));
+  return 0;
+}
+
+static PetscErrorCode ExpectSameMatrixProduct(MatProductType type, Mat left, Mat right, Mat plain_left, Mat plain_right)
+{
+  Mat C[2];
+
+  for (int i = 0; i < 2; i++) {
+    PetscCall(MatProductCreate(i ? plain_left : left, i ? plain_right : right, NULL, &C[i]));
+    PetscCall(MatProductSetType(C[i], type));
+    PetscCall(MatProductSetFromOptions(C[i]));
+    PetscCall(MatProductSymbolic(C[i]));
+    PetscCall(MatProductNumeric(C[i]));
+  }
+  PetscCall(ExpectEqual(C[0], C[1]));
+  for (int i = 0; i < 2; i++) PetscCall(MatDestroy(&C[i]));
+  return 0;
+}
+
+static PetscErrorCode it_multiplies_sparse_and_dense_matrices(void)
+{
+  const MatProductType types[] = {MATPRODUCT_AB, MATPRODUCT_AtB, MATPRODUCT_PtAP};
+  Mat A, G, D;
+
+  PetscCall(RandomMatrix((Shape){.rows = 50}, &A));
+  PetscCall(Twin(A, "gpuaij", &G));
+  PetscCall(Twin(A, MATDENSE, &D));
+  for (int i = 0; i < COUNT(types); i++) {
+    PetscCall(ExpectSameMatrixProduct(types[i], G, G, A, A));
+    PetscCall(ExpectSameMatrixProduct(types[i], G, A, A, A));
+    PetscCall(ExpectSameMatrixProduct(types[i], A, G, A, A));
+    PetscCall(ExpectSameMatrixProduct(types[i], G, D, A, D));
+  }
+  PetscCall(ExpectSameMatrixProduct(MATPRODUCT_AB, D, G, D, A));
+  PetscCall(MatDestroy(&A));
+  PetscCall(MatDestroy(&G));
+  PetscCall(MatDestroy(&D));
+  return 0;
+}
+
+static PetscErrorCode mat_seqaij_type_reaches_a_hard_coded_aij(void)
+{
+  Mat A, G;
+  int before;
+
+  PetscCall(RandomMatrix((Shape){.rows = 300}, &A));
+  PetscCall(PetscOptionsSetValue(NULL, "-mat_seqaij_type", "seqaijgpu"));
+  PetscCall(RandomMatrix((Shape){.rows = 300}, &G));
+  PetscCall(PetscOptionsClearValue(NULL, "-mat_seqaij_type"));
+  before = Events("GpuaijMult");
+  PetscCall(ExpectEqual(G, A));
+  PetscCall(MatScale(G, 3));
+  PetscCall(MatScale(A, 3));
+  PetscCall(ExpectEqual(G, A));
+  EXPECT(Events("GpuaijMult") >= before + 4, "the plugin's product did not run");
+  PetscCall(MatDestroy(&A));
+  PetscCall(MatDestroy(&G));
+  return 0;
+}
+
+/* A periodic block tridiagonal matrix, assembled as a program written for BAIJ does it. */
+static PetscErrorCode AssembleAsBAIJ(MatType type, PetscBool from_csr, Mat *A)
+{
+  enum { BS = 3, LOCAL = 10 };
+  PetscInt start[LOCAL + 1] = {0}, cols[3 * LOCAL];
+  PetscScalar values[3 * LOCAL][BS * BS];
+
+  for (int k = 0; k < 3 * LOCAL; k++) {
+    cols[k] = (LOCAL * (rank + ranks) + k / 3 + k % 3 - 1) % (LOCAL * ranks);
+    for (int e = 0; e < BS * BS; e++) values[k][e] = Uniform(rank, k, e);
+    start[k / 3 + 1] = k + 1;
+  }
+  PetscCall(MatCreate(PETSC_COMM_WORLD, A));
+  PetscCall(MatSetSizes(*A, LOCAL * BS, LOCAL * BS, PETSC_DETERMINE, PETSC_DETERMINE));
+  PetscCall(MatSetType(*A, type));
+  if (from_csr) {
+    PetscCall(MatSeqBAIJSetPreallocationCSR(*A, BS, start, cols, values[0]));
+    PetscCall(MatMPIBAIJSetPreallocationCSR(*A, BS, start, cols, values[0]));
+    return 0;
+  }
+  PetscCall(MatSeqBAIJSetPreallocation(*A, BS, 3, NULL));
+  PetscCall(MatMPIBAIJSetPreallocation(*A, BS, 3, NULL, 1, NULL));
+  for (PetscInt k = 0, row = LOCAL * rank; k < 3 * LOCAL; k++, row += k % 3 == 0)
+    PetscCall(MatSetValuesBlocked(*A, 1, &row, 1, &cols[k], values[k], INSERT_VALUES));
+  PetscCall(Assemble(*A));
+  return 0;
+}
+
+static PetscErrorCode a_program_written_for_baij_runs_without_mallocs(void)
+{
+  Mat B;
+
+  PetscCall(AssembleAsBAIJ(MATBAIJ, PETSC_FALSE, &B));
+  for (int from_csr = 0; from_csr < 2; from_csr++) {
+    MatInfo info;
+    Mat G;
+
+    PetscCall(AssembleAsBAIJ("gpuaij", (PetscBool)from_csr, &G));
+    PetscCall(MatGetInfo(G, MAT_GLOBAL_SUM, &info));
+    EXPECT(info.mallocs == 0, "%g mallocs", info.mallocs);
+    PetscCall(ExpectSameProducts(G, B));
+    PetscCall(MatDestroy(&G));
+  }
+  PetscCall(MatDestroy(&B));
+  return 0;
+}
+
+static PetscErrorCode petscs_preconditioners_take_it(void)
+{
+  const char *const types[] = {"bjacobi", "asm", "sor", "gamg", "redundant"};
+  Mat A, G;
+
+  PetscCall(GridMatrix(9, 7, &A));
+  PetscCall(Twin(A, "gpuaij", &G));
+  for (int i = 0; i < COUNT(types); i++) {
+    const int products = Events("GpuaijMult"), sweeps = Events("GpuaijSweep");
+    KSPConvergedReason reason;
+    PetscReal residual;
+    KSP ksp;
+
+    PetscCall(NewKSP(G, &ksp, "-pc_type %s -ksp_pc_side right -ksp_rtol 1e-8", types[i]));
+    PetscCall(Solve(ksp, A, &reason, NULL, &residual));
+    EXPECT(reason > 0 && residual < 2e-8, "%s left a residual of %g", types[i], (double)residual);
+    EXPECT(Events("GpuaijMult") > products && Events("GpuaijSweep") == sweeps, "%s did not use our product and PETSc's factor", types[i]);
+    PetscCall(KSPDestroy(&ksp));
+  }
+  PetscCall(MatDestroy(&A));
+  PetscCall(MatDestroy(&G));
+  return 0;
+}
+
+MAIN(CASE(it_converts_to_and_from_other_types), CASE(it_multiplies_sparse_and_dense_matrices),
+     CASE(mat_seqaij_type_reaches_a_hard_coded_aij), CASE(a_program_written_for_baij_runs_without_mallocs),
+     CASE(petscs_preconditioners_take_it))
