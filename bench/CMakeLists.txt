@@ -1,0 +1,12 @@
+# An ordinary PETSc program: it does not link the plugin.
+add_executable(gpuaij-bench bench.c suites.c measure.c problems.c cusparse_peers.c)
+target_link_libraries(gpuaij-bench PRIVATE matrix_market)
+
+find_package(OpenMP COMPONENTS C)
+if(OpenMP_C_FOUND)
+  target_link_libraries(gpuaij-bench PRIVATE OpenMP::OpenMP_C)
+endif()
+if(PETSC_HAS_CUDA)
+  find_package(CUDAToolkit REQUIRED)
+  target_link_libraries(gpuaij-bench PRIVATE CUDA::cusparse CUDA::cudart)
+endif()

@@ -1,0 +1,39 @@
+/* What the benchmark compares. */
+#include "suites.h"
+
+#define SCALAR_PROBLEMS "diffusion7,diffusion27,irregular,convection5"
+#define ALL_PROBLEMS SCALAR_PROBLEMS ",block27,block7"
+#define MULTICOLOR " -pc_factor_mat_ordering_type multicolor"
+#define SINGLE " -pc_gpuilu_precision single"
+
+#define FACTOR_PHASES (PHASE(SET_UP) | PHASE(REFACTOR) | PHASE(APPLY))
+#define SOLVER_PHASES (FACTOR_PHASES | PHASE(MULT) | PHASE(NEW_VALUES) | PHASE(SOLVE))
+
+#define OURS(name, pc, more, ...)                                                                                                          \
+  {                                                                                                                                        \
+    .label = (name), .mat_type = "gpuaij", .options = "-pc_type gpu" pc more, __VA_ARGS__                                                  \
+  }
+#define CUSPARSE(name, pc, ...)                                                                                                            \
+  {                                                                                                                                        \
+    .label = (name), .mat_type = "aijcusparse", .options = "-pc_type " pc, __VA_ARGS__                                                     \
+  }
+#define CHECKED(pc) .reference = "-pc_type " pc
+
+const Suite suites[] = {{"ilu", "ILU(0) in natural order", SCALAR_PROBLEMS, SOLVER_PHASES,
+                         .ours = {OURS("gpuilu", "ilu", "", CHECKED("ilu"))}, .peers = {CUSPARSE("aijcusparse", "ilu", CHECKED("ilu"))}},
+                        {"blocks", "Block ILU(0) in natural order", "block27,block7", SOLVER_PHASES,
+                         .ours = {OURS("gpuilu", "ilu", "", CHECKED("ilu"))}, .peers = {CUSPARSE("aijcusparse", "ilu", CHECKED("ilu"))}},
+                        {"bsr", "Block sizes, beside cuSPARSE's block routines",
+                         "block7:90:2,block7:70:3,block7:60:4,block7:52:5,block7:42:7,block7:33:10", FACTOR_PHASES,
+                         .ours = {OURS("gpuilu", "ilu", "", CHECKED("ilu"))}, .peers = {{.label = "bsrilu02", .direct = MeasureBsrilu02}}},
+                        {"icc", "IC(0)", "diffusion7,diffusion27,irregular,block27", FACTOR_PHASES,
+                         .ours = {OURS("gpuicc", "icc", "", CHECKED("ilu"))}, .peers = {CUSPARSE("aijcusparse", "icc", CHECKED("ilu"))}},
+                        {"fill", "ILU(1)", "diffusion7:100,diffusion27:60,irregular:80,convection5:1000,block27:36,block7:60",
+                         FACTOR_PHASES, .ours = {OURS("gpuilu", "ilu", " -pc_factor_levels 1", CHECKED("ilu -pc_factor_levels 1"))},
+                         .peers = {CUSPARSE("aijcusparse", "ilu -pc_factor_levels 1", CHECKED("ilu -pc_factor_levels 1"))}},
+                        {"columns", "Eight right-hand sides", ALL_PROBLEMS, PHASE(APPLY) | PHASE(APPLY_EIGHT),
+                         .ours = {OURS("gpuilu", "ilu", "", CHECKED("ilu"))}},
+                        {"cpu", "ILU(0) beside PETSc's own on the CPU, for a PETSc without CUDA", ALL_PROBLEMS, SOLVER_PHASES,
+                         .ours = {OURS("gpuilu", "ilu", "", CHECKED("bjacobi"))},
+                         .peers = {{.label = "aij", .mat_type = MATAIJ, .options = "-pc_type bjacobi"}}},
+                        {0}};
