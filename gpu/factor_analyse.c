@@ -1,6 +1,7 @@
 /* The analysis of an incomplete factorization: its order, its pattern and its schedules. */
 #include "factor.h"
 #include "fill.h"
+#include <limits.h>
 
 void factor_free(Factor *factor)
 {
@@ -88,6 +89,7 @@ void factor_analyse(Factor *factor, const Mirror *mirror, const FactorPlan *plan
   factor->triangles.lower.matrix = matrix_new(arena, lower, bs, storage);
   factor->triangles.upper.matrix = matrix_new(arena, upper, bs, storage);
   factor->inverse_pivots = ARENA_NEW(arena, Scalar, (size_t)rows * bs * bs);
+  if ((double)rows * bs * bs > INT_MAX) device_fail(arena->device, DEVICE_TOO_LARGE, "the pivots are more than one rank can index");
   triangle_schedule(factor, &factor->triangles.lower);
   triangle_schedule(factor, &factor->triangles.upper);
   schedule_elimination(factor);

@@ -61,7 +61,8 @@ PURE_FN int strip_height(int bs)
   return bs <= 8 ? bs : MAX_STRIP;
 }
 
-/* Scalar columns that a lane loads at once: enough bytes in flight to fill the memory bus, in 64 registers. */
+/* Scalar columns that a lane loads at once: enough bytes in flight to fill the memory bus, in 64 registers.
+   Depth times strip never exceeds MAX_STRIP. */
 PURE_FN int strip_depth(int strip)
 {
   if (strip <= 2) return MAX_DEPTH;

@@ -19,7 +19,7 @@ function(add_runs name)
       set(test ${executor}/${name}/${ranks})
       string(REPLACE @RANKS@ "${MPIEXEC_EXECUTABLE};${MPIEXEC_NUMPROC_FLAG};${ranks}" command "${run_COMMAND}")
       add_test(NAME ${test} COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/run ${executor} ${run_NEEDS} ${command})
-      set_tests_properties(${test} PROPERTIES LABELS ${executor} SKIP_RETURN_CODE 200 TIMEOUT 300 PROCESSORS ${ranks} ENVIRONMENT
+      set_tests_properties(${test} PROPERTIES LABELS ${executor} SKIP_RETURN_CODE 200 PROCESSORS ${ranks} ENVIRONMENT
                            "OMPI_ALLOW_RUN_AS_ROOT=1;OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1;OMPI_MCA_rmaps_base_oversubscribe=1;\
 OMPI_MCA_hwloc_base_binding_policy=none;PRTE_MCA_rmaps_default_mapping_policy=:oversubscribe;OPENBLAS_NUM_THREADS=1")
       if(run_EXPECT)

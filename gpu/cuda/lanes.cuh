@@ -13,12 +13,23 @@ typedef struct {
   int lane, size;
 } Team;
 
-ROW_FN void team_sync(Team team)
+/* All lanes of a warp that have not exited must call the next four together. Loops that wait are steered by these
+   votes: teams that drifted apart would take turns at each memory latency, and be several times slower. */
+ROW_FN void warp_sync(void)
 {
-  __syncwarp(~0U >> (WARP - team.size) << (threadIdx.x % WARP - team.lane));
+  __syncwarp();
 }
 
-/* Every lane gets the sum. All teams of the warp that have not exited must call it together. */
+ROW_FN bool warp_any(bool condition)
+{
+  return __any_sync(~0U, condition);
+}
+
+ROW_FN bool warp_all(bool condition)
+{
+  return __all_sync(~0U, condition);
+}
+
 ROW_FN double team_sum(Team team, double value)
 {
   UNROLL
@@ -74,9 +85,18 @@ ROW_FN int atomic_replace(int *to, int expected, int value)
   return atomicCAS(to, expected, value);
 }
 
-ROW_FN void prefetch(const void *address)
+/* Starts to bring a word into the multiprocessor's cache. The assembler would drop a plain load whose value is unused. */
+ROW_FN void prefetch_near(const int *address)
 {
-  asm volatile("prefetch.global.L1 [%0];" ::"l"(address));
+  asm volatile("{ .reg .b32 unused; ld.relaxed.cta.global.b32 unused, [%0]; }" ::"l"(address));
+}
+
+/* Starts to bring it into the cache that all multiprocessors share. */
+ROW_FN void prefetch_far(const void *address)
+{
+#ifndef NOPF
+  asm volatile("prefetch.global.L2 [%0];" ::"l"(address));
+#endif
 }
 
 /* A chained kernel starts while the one before it finishes, and may only read constant data until it has called this. */

@@ -123,8 +123,9 @@ static void factor(Device *device, const FactorTask *task)
   Arena scratch = {.device = device};
   char *workspace = ARENA_HOST(&scratch, char, task->room *workspace_block_bytes(task->upper.bs));
   if (!workspace) return;
-  if (task->upper.bs == 1) factor_rows(1, *task, workspace);
-  else factor_rows(MAX_STRIP, *task, workspace);
+#define CALL(strip) factor_rows(strip, *task, workspace)
+  WITH_STRIP(task->upper.bs, CALL)
+#undef CALL
   arena_release(&scratch);
 }
 

@@ -12,9 +12,18 @@ typedef struct {
   int lane, size;
 } Team;
 
-ROW_FN void team_sync(Team team)
+ROW_FN void warp_sync(void)
 {
-  (void)team;
+}
+
+ROW_FN bool warp_any(bool condition)
+{
+  return condition;
+}
+
+ROW_FN bool warp_all(bool condition)
+{
+  return condition;
 }
 
 ROW_FN double team_sum(Team team, double value)
@@ -67,7 +76,12 @@ ROW_FN int atomic_replace(int *to, int expected, int value)
   return old;
 }
 
-ROW_FN void prefetch(const void *address)
+ROW_FN void prefetch_near(const int *address)
+{
+  (void)address;
+}
+
+ROW_FN void prefetch_far(const void *address)
 {
   __builtin_prefetch(address);
 }

@@ -101,7 +101,8 @@ ROW_FN void post(Scalar *to, Scalar value)
   }
 }
 
-/* Reads from[index[k]] for k < count, all at once and again until none is pending. A negative index gives zero. */
+/* Reads from[index[k]] for k < count, all at once and again until none is pending in the whole warp. A negative
+   index gives zero. */
 ROW_FN void await_values(int count, const Scalar *from, const int *index, Scalar *values)
 {
   UNROLL
@@ -110,7 +111,7 @@ ROW_FN void await_values(int count, const Scalar *from, const int *index, Scalar
     bool ready = true;
     UNROLL
     for (int k = 0; k < count; k++) ready &= !is_pending(values[k]);
-    if (ready) return;
+    if (warp_all(ready)) return;
     UNROLL
     for (int k = 0; k < count; k++)
       if (is_pending(values[k])) values[k] = peek(from + index[k]);

@@ -45,61 +45,105 @@ ROW_FN void load_column(const FactorTask *t, int bs, int row, int col, int c, Sc
   }
 }
 
+/* Elimination searches this row just when later rows are waiting, and must then find it in the cache. */
+ROW_FN void prefetch_upper_row(const Pattern *upper, int row)
+{
+  const int begin = upper->start[row], end = upper->start[row + 1];
+  if (begin == end) return;
+  prefetch_near(upper->col + begin);
+  prefetch_near(upper->col + (begin + (end - begin) / 2));
+  prefetch_near(upper->col + (end - 1));
+}
+
 ROW_FN void load_row(const FactorTask *t, const Workspace *w, int bs, int row, Team team)
 {
   const int width = w->stride - bs;
   for (int q = team.lane; q < width; q += team.size) {
     const int slot = q / bs, col = column_of_slot(t, w, row, slot);
     if (q % bs == 0) w->col[slot] = col;
-    if (slot < w->lower) prefetch(t->upper.pattern.col + FETCH(t->upper.pattern.start + col));
+    if (slot < w->lower && q % bs == 0) prefetch_upper_row(&t->upper.pattern, col);
     load_column(t, bs, row, col, q % bs, w->values + q, w->stride);
   }
   for (int e = team.lane; e < bs * bs; e += team.size) w->values[e / bs * w->stride + width + e % bs] = MAKE_SCALAR(e / bs == e % bs, 0.0);
-  team_sync(team);
+  warp_sync();
 }
 
-/* to -= block * from, or to = block * from, for a column `from` that an earlier row posts. Returns the 1-norm of `to`. */
-ROW_FN double apply_block(int strip, int bs, const Scalar *block, int stride, const Scalar *from, int from_stride, bool subtract,
-                          Scalar *to, int to_stride)
+/* A lane's step: one lower block times a column of a block that an earlier row posts. */
+typedef struct {
+  int slot;
+  int from, from_stride; /* negative for a lane that has no step, and only takes part in the warp's wait */
+  int to;
+} Update;
+
+ROW_FN void list_inputs(int strip, int bs, int top, Update u, int *index)
 {
-  double norm = 0;
-  for (int top = 0; top < bs; top += strip) {
-    int index[MAX_STRIP];
-    Scalar inputs[MAX_STRIP];
+  UNROLL
+  for (int m = 0; m < strip; m++) index[m] = u.from >= 0 && in_block(strip, bs, top, m) ? u.from + (top + m) * u.from_stride : -1;
+}
+
+/* Row r of the update's block, from column `top` on, times the inputs. */
+ROW_FN Scalar block_row_times(int strip, const Workspace *w, int bs, int top, Update u, int r, const Scalar *inputs)
+{
+  const Scalar *block = w->values + (r * w->stride + u.slot * bs + top);
+  Scalar sum = block[0] * inputs[0];
+  UNROLL
+  for (int m = 1; m < strip; m++)
+    if (in_block(strip, bs, top, m)) sum += block[m] * inputs[m];
+  return sum;
+}
+
+/* How far a team is: at which lower block, and at which scalar column of the walk below. */
+typedef struct {
+  int slot, first;
+} Progress;
+
+/* A lower block updates the entries that its row of U and this row both have. The lanes walk the shorter of the two
+   rows and search the other, so that one dense row does not make all the others slow. */
+ROW_FN Update next_update(const FactorTask *t, const Workspace *w, int bs, Team team, Progress *at)
+{
+  Update update = {at->slot, -1, 0, 0};
+  if (at->slot >= w->lower) return update;
+  const int *u_start = t->upper.pattern.start + w->col[at->slot];
+  const int begin = u_start[0], length = u_start[1] - begin, *u_col = t->upper.pattern.col + begin;
+  const int first = t->diagonal_only ? w->lower : at->slot + 1, end = w->lower + 1 + (t->diagonal_only ? 0 : w->upper);
+  const int columns = smaller(end - first, length) * bs, q = at->first + team.lane, walked = q / bs;
+  const bool walk_own = end - first < length;
+  at->first += team.size;
+  if (at->first >= columns) {
+    at->slot++;
+    at->first = 0;
+  }
+  if (q >= columns) return update;
+  const int found = walk_own ? find(u_col, 0, length, w->col[first + walked]) : find(w->col, first, end, u_col[walked]);
+  if (found < 0) return update;
+  update.from = (begin * bs + (walk_own ? found : walked)) * bs + q % bs;
+  update.from_stride = length * bs;
+  update.to = (walk_own ? first + walked : found) * bs + q % bs;
+  return update;
+}
+
+/* Several steps are matched first and awaited together, which leaves only their arithmetic for after the wait. */
+ROW_FN void eliminate(int strip, const FactorTask *t, const Workspace *w, int bs, Team team)
+{
+  const int depth = strip_depth(strip);
+  for (Progress at = {0, 0}; warp_any(at.slot < w->lower);) {
+    Update updates[MAX_DEPTH];
     UNROLL
-    for (int m = 0; m < strip; m++) index[m] = in_block(strip, bs, top, m) ? (top + m) * from_stride : -1;
-    await_values(strip, from, index, inputs);
-    norm = 0;
-    for (int r = 0; r < bs; r++) {
-      Scalar sum = subtract || top > 0 ? to[(size_t)r * to_stride] : MAKE_SCALAR(0.0, 0.0);
+    for (int k = 0; k < depth; k++) updates[k] = next_update(t, w, bs, team, &at);
+    for (int top = 0; top < bs; top += strip) { /* several strips only where the depth is one */
+      int index[MAX_STRIP];
+      Scalar inputs[MAX_STRIP];
       UNROLL
-      for (int m = 0; m < strip; m++)
-        if (in_block(strip, bs, top, m)) sum += (subtract ? -block[r * stride + top + m] : block[r * stride + top + m]) * inputs[m];
-      to[(size_t)r * to_stride] = sum;
-      norm += magnitude(sum);
+      for (int k = 0; k < depth; k++) list_inputs(strip, bs, top, updates[k], index + (ptrdiff_t)k * strip);
+      await_values(depth * strip, (const Scalar *)t->upper.values, index, inputs);
+      UNROLL
+      for (int k = 0; k < depth; k++) {
+        for (int r = 0; updates[k].from >= 0 && r < bs; r++)
+          w->values[r * w->stride + updates[k].to] -= block_row_times(strip, w, bs, top, updates[k], r, inputs + (ptrdiff_t)k * strip);
+        warp_sync();
+      }
     }
   }
-  return norm;
-}
-
-/* Subtracts lower block `slot` times its row of U, wherever both rows have an entry. The lanes walk the shorter of
-   the two rows and search the other, so that one dense row does not make all the others slow. */
-ROW_FN void eliminate(int strip, const FactorTask *t, const Workspace *w, int bs, int slot, Team team)
-{
-  const Pattern *u = &t->upper.pattern;
-  const int begin = FETCH(u->start + w->col[slot]), length = FETCH(u->start + w->col[slot] + 1) - begin;
-  const int first = t->diagonal_only ? w->lower : slot + 1, end = w->lower + 1 + (t->diagonal_only ? 0 : w->upper);
-  const bool walk_own = end - first < length;
-  const Scalar *panel = (const Scalar *)t->upper.values + (size_t)begin * bs * bs;
-  for (int q = team.lane; q < smaller(end - first, length) * bs; q += team.size) {
-    const int walked = q / bs, c = q % bs;
-    const int found = walk_own ? find(u->col + begin, 0, length, w->col[first + walked]) : find(w->col, first, end, u->col[begin + walked]);
-    if (found < 0) continue;
-    const int target = walk_own ? first + walked : found, entry = walk_own ? found : walked;
-    apply_block(strip, bs, w->values + (size_t)slot * bs, w->stride, panel + (entry * bs + c), length * bs, true,
-                w->values + (target * bs + c), w->stride);
-  }
-  team_sync(team);
 }
 
 /* Returns this lane's share of the 1-norm of the row of U, or an infinity or NaN if anything posted is one. */
@@ -124,9 +168,21 @@ ROW_FN double store_lower(int strip, const FactorTask *t, const Workspace *w, in
 {
   Scalar *panel = (Scalar *)t->lower.values + (size_t)FETCH(t->lower.pattern.start + row) * bs * bs;
   double norm = 0;
-  for (int q = team.lane; q < w->lower * bs; q += team.size) {
-    const Scalar *inverse = t->inverse_pivots + (size_t)w->col[q / bs] * bs * bs;
-    norm += apply_block(strip, bs, w->values + (q - q % bs), w->stride, inverse + q % bs, bs, false, panel + q, w->lower * bs);
+  const int width = w->lower * bs;
+  for (int q = team.lane; warp_any(q < width); q += team.size) {
+    const Update update = {q / bs, q < width ? w->col[q / bs] * bs * bs + q % bs : -1, bs, q};
+    for (int top = 0; top < bs; top += strip) {
+      int index[MAX_STRIP];
+      Scalar inputs[MAX_STRIP];
+      list_inputs(strip, bs, top, update, index);
+      await_values(strip, t->inverse_pivots, index, inputs);
+      for (int r = 0; q < width && r < bs; r++) {
+        Scalar value = block_row_times(strip, w, bs, top, update, r, inputs);
+        if (top > 0) value += panel[r * width + q];
+        panel[r * width + q] = value;
+        if (top + strip >= bs) norm += magnitude(value);
+      }
+    }
   }
   return norm;
 }
@@ -138,7 +194,7 @@ ROW_FN void factor_row(int strip, const FactorTask *t, int row, char *fast, Team
   const Workspace w = open_workspace(t, bs, row, fast, team);
   load_row(t, &w, bs, row, team);
   shift_diagonal(t, &w, bs, team);
-  for (int slot = 0; slot < w.lower; slot++) eliminate(strip, t, &w, bs, slot, team);
+  eliminate(strip, t, &w, bs, team);
   PivotResult pivot = divide_by_pivot(t, &w, bs, team);
   const double upper_share = post_upper(t, &w, bs, row, team), lower_share = store_lower(strip, t, &w, bs, row, team);
 

@@ -41,7 +41,7 @@ ROW_FN void shift_diagonal(const FactorTask *t, const Workspace *w, int bs, Team
     w->reference[r] = t->shift_type == SHIFT_DEFINITE ? definite_reference(w, bs, r) : 1;
     pivot_of(w, bs)[r * w->stride + r] += t->shift * w->reference[r];
   }
-  team_sync(team);
+  warp_sync();
 }
 
 /* Scales each row of the pivot block to a largest entry of one, and notes the largest of each column. Pivots are then
@@ -54,7 +54,7 @@ ROW_FN void equilibrate(const Workspace *w, int bs, Team team)
     for (int c = 0; c < bs; c++) largest = fmax(largest, magnitude(d[r * w->stride + c]));
     w->row_scale[r] = largest > 0 ? 1 / largest : 1;
   }
-  team_sync(team);
+  warp_sync();
   for (int c = team.lane; c < (w->upper + 2) * bs; c += team.size) {
     double largest = 0;
     for (int r = 0; r < bs; r++) {
@@ -63,7 +63,7 @@ ROW_FN void equilibrate(const Workspace *w, int bs, Team team)
     }
     if (c < bs) w->reference[c] = largest;
   }
-  team_sync(team);
+  warp_sync();
 }
 
 ROW_FN bool pivot_too_small(const FactorTask *t, const Workspace *w, int bs, int p, Scalar pivot)
@@ -105,7 +105,7 @@ ROW_FN PivotResult divide_by_pivot(const FactorTask *t, const Workspace *w, int 
       for (int r = 0; r < bs; r++)
         if (r != p) d[r * stride + c] -= d[(r == best ? p : r) * stride + p] * top;
     }
-    team_sync(team);
+    warp_sync();
   }
   return result;
 }

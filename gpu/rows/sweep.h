@@ -49,7 +49,7 @@ ROW_FN void await_gate(const SweepTask *t, int slice_first, int bs)
 {
   const int64_t gate = t->backward ? (int64_t)slice_first + WARP + t->gate_distance : slice_first - 1 - t->gate_distance;
   if (gate < 0 || gate >= t->triangle.pattern.rows) return;
-  while (is_pending(peek(t->solved + gate * bs))) {
+  while (warp_any(is_pending(peek(t->solved + gate * bs)))) {
   }
 }
 
@@ -60,12 +60,12 @@ ROW_FN void sweep_row(Shape shape, const SweepTask *t, int row, int slice_first,
   const int bs = block_size(shape.strip, &t->triangle), step = chunk_columns(shape, team);
   const Row view = open_row(shape, &t->triangle, row);
   const int home = renamed(t->home, row), columns = shape.many ? t->columns : 1;
-  const bool one_chunk = shape.many && view.width <= step && bs <= shape.strip;
+  const bool one_chunk = shape.many && warp_all(view.width <= step) && bs <= shape.strip;
   Chunk chunk;
   load_chunk(shape, &t->triangle, view, 0, 0, t->backward, team, &chunk);
   if (!shape.wait) await_previous_kernel();
   for (int column = 1 + team.lane; column < columns; column += team.size)
-    prefetch(t->backward ? t->other + column * t->work_stride + (size_t)row * bs : t->b + column * t->user_stride + (size_t)home * bs);
+    prefetch_far(t->backward ? t->other + column * t->work_stride + (size_t)row * bs : t->b + column * t->user_stride + (size_t)home * bs);
 
   for (int column = 0; column < columns; column++) {
     for (int top = 0; top < bs; top += shape.strip) {
@@ -75,7 +75,7 @@ ROW_FN void sweep_row(Shape shape, const SweepTask *t, int row, int slice_first,
       begin_strip(shape.strip, t, row, home, top, column, team, sums);
       if (shape.wait && column == 0 && top == 0) await_gate(t, slice_first, bs);
       if (loaded) add_chunk(shape, &chunk, false, solved, sums);
-      for (int first = loaded ? step : 0; first < view.width; first += step) {
+      for (int first = loaded ? step : 0; warp_any(first < view.width); first += step) {
         load_chunk(shape, &t->triangle, view, top, first, t->backward, team, &chunk);
         add_chunk(shape, &chunk, false, solved, sums);
       }
