@@ -14,12 +14,16 @@
   X(gather_values, GatherTask)                                                                                                             \
   X(move_indices, IndexTask)                                                                                                               \
   X(move_scalars, MoveTask)                                                                                                                \
+  X(size_bitmaps, ColorTask)                                                                                                               \
+  X(count_colors, ColorTask)                                                                                                               \
+  X(map_keys, KeyTask)                                                                                                                     \
+  X(narrow_colors, NarrowColorTask)                                                                                                        \
   X(mark_levels, LevelStartTask)                                                                                                           \
   X(cut_slices, SliceTask)                                                                                                                 \
   X(size_workspace, WorkspaceTask)
 
 /* Row functions that need the results of earlier rows: NAME_try(task, row, cursor) is repeated until it returns true. */
-#define ORDERED_LOOPS(X) X(find_level, LevelTask)
+#define ORDERED_LOOPS(X) X(find_level, LevelTask) X(first_fit, ColorTask)
 
 struct Executor {
   void (*close)(Device *);

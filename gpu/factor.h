@@ -2,6 +2,7 @@
 
    The factor is stored in the order of its schedule and owns all its data, so it outlives any change to the matrix. */
 #pragma once
+#include "color.h"
 #include "mirror.h"
 #include "schedule.h"
 
@@ -11,6 +12,7 @@ typedef struct {
   Reading reading; /* anything but READ_WHOLE gives incomplete Cholesky */
   bool diagonal_only;
   bool single;
+  ColorOrder color_order;           /* computed on the device, or else: */
   const int *row_order, *col_order; /* on the host, in blocks: what comes first, second, ...; NULL for natural order */
 } FactorPlan;
 

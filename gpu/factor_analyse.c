@@ -74,6 +74,7 @@ void factor_analyse(Factor *factor, const Mirror *mirror, const FactorPlan *plan
   const int rows = stored.rows, bs = plan->bs;
   const int *row_order = plan->row_order ? arena_upload_ints(&scratch, plan->row_order, rows) : NULL;
   const int *col_order = plan->col_order == plan->row_order ? row_order : arena_upload_ints(&scratch, plan->col_order, rows);
+  if (plan->color_order != ORDER_GIVEN) row_order = col_order = color_order(&scratch, &stored, plan->color_order);
   const Pattern pattern = elimination_pattern(&scratch, &stored, plan, row_order, col_order);
   factor->natural = !row_order;
 

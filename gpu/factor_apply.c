@@ -8,8 +8,8 @@ enum { MOST_COLUMNS = 8 };
    where the levels are few and each has about a microsecond of data. */
 enum { MOST_LAUNCHED_LEVELS = 64, LEAST_LEVEL_SCALARS = 250000 };
 
-/* In levels of average width. The widest levels of a 3D mesh are then still three apart from their gate. */
-enum { GATE_LEVELS = 7 };
+/* In levels of average width. A nearer gate delays rows whose turn has come, and a farther one lets too many poll. */
+enum { GATE_LEVELS = 5 };
 
 bool factor_sweeps_wait(const Factor *factor)
 {

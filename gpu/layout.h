@@ -50,7 +50,8 @@ typedef struct {
 /* Slices are runs of up to WARP consecutive rows of one level; a warp works on one slice. */
 typedef struct {
   int count;
-  int *first; /* count + 1 row numbers */
+  int *first;         /* count + 1 row numbers */
+  uint8_t *log_lanes; /* each row of a slice has two to this power of the warp's lanes */
 } Slices;
 
 /* The kernels are specialised for block sizes up to 8. Larger blocks are worked in strips of MAX_STRIP scalar rows. */

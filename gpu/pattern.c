@@ -47,7 +47,7 @@ Pattern pattern_rebuild(Arena *arena, const Pattern *from, Rebuild how)
   Arena scratch = {.device = device};
   how.split = larger(how.split, 1);
   how.merge = larger(how.merge, 1);
-  const double most = (double)from->entries * how.split * how.split * (how.emit == EMIT_BOTH ? 2 : 1);
+  const double most = ((double)from->entries + (how.diagonal ? from->rows : 0)) * how.split * how.split * (how.emit == EMIT_BOTH ? 2 : 1);
   if (most > INT_MAX) device_fail(device, DEVICE_TOO_LARGE, "a pattern of up to %.0f entries is more than one rank can index", most);
 
   const int rows = from->rows * how.split / how.merge, cols = from->cols * how.split / how.merge, lanes = pattern_lanes(from, 1);
@@ -61,7 +61,7 @@ Pattern pattern_rebuild(Arena *arena, const Pattern *from, Rebuild how)
   DEVICE_RUN(device, emit_entries, from->rows, lanes, &(RebuildTask){*from, how, cursor, unsorted});
   DEVICE_RUN(device, sort_rows, &to, unsorted);
   arena_release(&scratch);
-  return how.merge > 1 || how.emit == EMIT_BOTH ? without_repeats(arena, &to) : to;
+  return how.merge > 1 || how.emit == EMIT_BOTH || how.diagonal ? without_repeats(arena, &to) : to;
 }
 
 Pattern pattern_symmetrize(Arena *arena, const Pattern *pattern)

@@ -1,19 +1,27 @@
 /* Levels and slices. */
 #include "schedule.h"
 
+int *schedule_row_levels(Arena *arena, const Pattern *pattern)
+{
+  Arena scratch = {.device = arena->device};
+  const LevelTask task = {pattern_symmetrize(&scratch, pattern), ARENA_NEW(arena, int, pattern->rows)};
+  device_fill(arena->device, task.level, 0xFF, sizeof(int) * pattern->rows);
+  DEVICE_RUN(arena->device, find_level, pattern->rows, &task);
+  arena_release(&scratch);
+  return task.level;
+}
+
 int *schedule_find_levels(Arena *arena, Arena *scratch, const Pattern *pattern, Levels *levels)
 {
   Device *device = arena->device;
   Arena own = {.device = device};
   const int rows = pattern->rows;
-  const LevelTask task = {pattern_symmetrize(&own, pattern), ARENA_NEW(&own, int, rows)};
-  device_fill(device, task.level, 0xFF, sizeof(int) * rows);
-  DEVICE_RUN(device, find_level, rows, &task);
-  int *order = indices_sort(scratch, task.level, rows);
+  int *level = schedule_row_levels(&own, pattern);
+  int *order = indices_sort(scratch, level, rows);
 
-  const int count = rows && !device->status ? device_read_int(device, task.level + rows - 1) + 1 : 0;
+  const int count = rows && !device->status ? device_read_int(device, level + rows - 1) + 1 : 0;
   int *first = ARENA_NEW(&own, int, count);
-  DEVICE_RUN(device, mark_levels, rows, 1, &(LevelStartTask){task.level, first});
+  DEVICE_RUN(device, mark_levels, rows, 1, &(LevelStartTask){level, first});
   *levels = (Levels){rows, count, arena_download_ints(arena, first, count)};
   arena_release(&own);
   return order;
@@ -32,7 +40,9 @@ Schedule schedule_cut(Arena *arena, const Levels *levels, LaneRule rule)
   DEVICE_RUN(device, scan, task.run_first, runs + 1);
 
   Schedule schedule = {.slices.count = device->status ? 0 : device_read_int(device, task.run_first + runs)};
-  schedule.slices.first = task.first = ARENA_NEW(arena, int, (size_t)schedule.slices.count + 1);
+  schedule.slices.first = ARENA_NEW(arena, int, (size_t)schedule.slices.count + 1);
+  schedule.slices.log_lanes = ARENA_NEW(arena, uint8_t, schedule.slices.count);
+  task.slices = schedule.slices;
   DEVICE_RUN(device, cut_slices, runs, 1, &task);
   schedule.level_slice = arena_download_ints(arena, task.level_slice, (size_t)levels->count + 1);
   if (schedule.level_slice) schedule.level_slice[levels->count] = schedule.slices.count;

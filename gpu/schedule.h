@@ -18,6 +18,9 @@ typedef struct {
   int *level_slice; /* on the host: the first slice of each level, and then the number of slices */
 } Schedule;
 
+/* The level of each row of a square pattern. */
+int *schedule_row_levels(Arena *arena, const Pattern *pattern);
+
 /* Returns the rows of a square pattern sorted by level, allocated from `scratch`. */
 int *schedule_find_levels(Arena *arena, Arena *scratch, const Pattern *pattern, Levels *levels);
 

@@ -12,6 +12,7 @@ typedef struct {
   const int *row_name, *col_name; /* the new numbers */
   Keep keep;
   Emit emit;
+  bool diagonal; /* adds it, to a square pattern */
 } Rebuild;
 
 typedef struct {
@@ -74,13 +75,47 @@ typedef struct {
 
 /* What a row of an ordered loop has learnt so far; it starts as zeros. */
 typedef struct {
-  int entry, value;
+  int list, entry, value;
+  uint64_t taken;
 } Cursor;
 
 typedef struct {
   Pattern graph;
   int *level; /* negative until known */
 } LevelTask;
+
+/* Colours past the first 64 are noted in a bitmap of the vertex's own. None goes past MOST_COLORS. */
+enum { QUICK_COLORS = 64, MOST_COLORS = 65535 };
+
+typedef struct {
+  unsigned long long bitmap_words;
+  int longest_list, colors;
+} ColorReport;
+
+/* First-fit. A vertex conflicts with the members of its lists: at distance 1 its own, and at distance 2 those that
+   `lists_of` names. It takes the least colour that no conflicting vertex of an earlier turn has. */
+typedef struct {
+  Pattern lists, lists_of; /* the second is empty at distance 1 */
+  int first;               /* the vertices before this have their colours already */
+  const int *order, *turn; /* both NULL for natural order; vertices of one turn do not conflict */
+  int *color;              /* negative until known */
+  unsigned long long *bitmap_start;
+  uint32_t *bitmaps;
+  ColorReport *report;
+} ColorTask;
+
+/* Each key becomes (offset + sign * key) modulo `modulus`. */
+typedef struct {
+  int *keys;
+  int offset, sign, modulus;
+} KeyTask;
+
+/* Gives the bs rows of a block consecutive colours of their own. */
+typedef struct {
+  const int *color;
+  uint16_t *narrow;
+  int bs;
+} NarrowColorTask;
 
 typedef struct {
   const int *sorted_level;
@@ -98,7 +133,7 @@ typedef struct {
   const int *level_first;
   LaneRule rule;
   int *run_first;   /* for each run of WARP rows, its number of slices, or its first slice */
-  int *first;       /* NULL while counting */
+  Slices slices;    /* empty while counting */
   int *level_slice; /* the first slice of each level */
 } SliceTask;
 

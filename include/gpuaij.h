@@ -9,6 +9,9 @@
 #define MATSEQAIJGPU "seqaijgpu"
 #define MATMPIAIJGPU "mpiaijgpu"
 #define MATSOLVERGPU "gpu"
+#define MATCOLORINGGPU "gpu"
+#define MATORDERINGMULTICOLOR "multicolor"
+#define MATORDERINGLEVELCOLOR "levelcolor"
 #define PCGPUILU "gpuilu"
 #define PCGPUICC "gpuicc"
 

@@ -1,4 +1,5 @@
 /* Hands the plugin's names to PETSc. */
+#include "plugin/coloring/coloring.h"
 #include "plugin/device.h"
 #include "plugin/mat/subtype.h"
 #include "plugin/pc/incomplete.h"
@@ -33,6 +34,9 @@ PetscErrorCode GpuaijInitializePackage(void)
     PetscCall(MatSolverTypeRegister(MATSOLVERGPU, factorable[i], MAT_FACTOR_ILU, MatGetFactor_GPU));
     PetscCall(MatSolverTypeRegister(MATSOLVERGPU, factorable[i], MAT_FACTOR_ICC, MatGetFactor_GPU));
   }
+  PetscCall(MatColoringRegister(MATCOLORINGGPU, MatColoringCreate_GPU));
+  PetscCall(MatOrderingRegister(MATORDERINGMULTICOLOR, MatGetOrdering_Color));
+  PetscCall(MatOrderingRegister(MATORDERINGLEVELCOLOR, MatGetOrdering_Color));
   PetscCall(PCRegister(PCGPUILU, PCCreate_GPUILU));
   PetscCall(PCRegister(PCGPUICC, PCCreate_GPUICC));
   PetscFunctionReturn(PETSC_SUCCESS);

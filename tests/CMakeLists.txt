@@ -43,7 +43,7 @@ target_link_libraries(test_linked PRIVATE gpuaij)
 foreach(name product ilu)
   add_runs(${name} RANKS 1 2 3 4 COMMAND @RANKS@ $<TARGET_FILE:test_${name}> ${load})
 endforeach()
-foreach(name mirror subtype device failures blocks icc variants)
+foreach(name mirror subtype device failures blocks icc variants coloring multicolor)
   add_runs(${name} RANKS 1 3 COMMAND @RANKS@ $<TARGET_FILE:test_${name}> ${load})
 endforeach()
 add_runs(memory RANKS 1 2 COMMAND @RANKS@ $<TARGET_FILE:test_memory> ${load} -gpuaij_memory_limit 2)
@@ -51,9 +51,10 @@ add_runs(linked RANKS 1 COMMAND @RANKS@ $<TARGET_FILE:test_linked>)
 add_runs(files RANKS 1 2 NEEDS "${GPUAIJ_MATRICES}/nos3.mtx" COMMAND @RANKS@ $<TARGET_FILE:test_files> ${load} -matrices "${GPUAIJ_MATRICES}/")
 
 # PETSc's tutorials, compiled unchanged.
-foreach(name ex2 ex45)
+foreach(path ksp/ksp/tutorials/ex2 ksp/ksp/tutorials/ex45 snes/tutorials/ex5)
+  get_filename_component(name ${path} NAME)
   if(GPUAIJ_TUTORIALS)
-    add_executable(${name} ${GPUAIJ_TUTORIALS}/ksp/ksp/tutorials/${name}.c)
+    add_executable(${name} ${GPUAIJ_TUTORIALS}/${path}.c)
     target_compile_options(${name} PRIVATE -w)
     target_link_libraries(${name} PRIVATE gpuaij::petsc)
   endif()
@@ -65,6 +66,10 @@ endfunction()
 add_tutorial(ex2 ex2 "-mat_type gpuaij" -m 40 -n 30)
 add_tutorial(ex45 ex45 "-dm_mat_type gpuaij" -da_refine 2)
 add_tutorial(ex45_seqaij_type ex45 "-mat_seqaij_type seqaijgpu" -da_refine 2)
+add_runs(ex5_coloring RANKS 1 4 NEEDS ${CMAKE_CURRENT_BINARY_DIR}/ex5
+         EXPECT "Nonlinear solve converged due to CONVERGED_FNORM_RELATIVE iterations [2-5]\n.*GpuaijSweep.*GpuaijColor"
+         COMMAND @RANKS@ ${CMAKE_CURRENT_BINARY_DIR}/ex5 ${load} -da_refine 3 -mms 0 -dm_mat_type gpuaij -pc_type gpuilu -snes_fd_color
+                 -snes_fd_color_use_mat -mat_coloring_type gpu -snes_converged_reason -log_view)
 
 set(example $<TARGET_FILE:diffusion> ${load} -edge 8)
 add_runs(help RANKS 1 EXPECT "-gpuaij_device.*-pc_gpuilu_blocks.*-pc_factor_levels" COMMAND @RANKS@ ${example} -pc_type gpuilu -help)

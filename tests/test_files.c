@@ -1,4 +1,5 @@
 /* Real matrices from the SuiteSparse Matrix Collection, in the folder that -matrices names. */
+#include "coloring.h"
 #include "compare.h"
 #include "matrix_market.h"
 
@@ -16,7 +17,7 @@ static PetscErrorCode Read(const char name[], Mat *A)
 }
 
 /* A method is given where PETSc's ILU converges in few enough iterations for the count to be stable. */
-static PetscErrorCode products_applications_and_iterations_agree(void)
+static PetscErrorCode products_colourings_applications_and_iterations_are_right(void)
 {
   const struct {
     const char *name, *method;
@@ -28,12 +29,14 @@ static PetscErrorCode products_applications_and_iterations_agree(void)
 
   for (int i = 0; i < COUNT(files) - (PetscDefined(USE_COMPLEX) ? 0 : 2); i++) {
     KSP ours, reference;
+    PetscInt colors;
     Mat A, G;
 
     PetscCall(PetscPrintf(PETSC_COMM_WORLD, "%s\n", files[i].name));
     PetscCall(Read(files[i].name, &A));
     PetscCall(Twin(A, "gpuaij", &G));
     PetscCall(ExpectSameProducts(G, A));
+    for (int distance = 1; distance <= 2; distance++) PetscCall(ExpectGoodColoring(G, A, distance, &colors));
     if (files[i].tolerance > 0) PetscCall(CompareOn(A, (Comparison){.pc = "ilu", .tolerance = files[i].tolerance}));
     if (files[i].method && ranks == 1) {
       PetscCall(NewKSP(G, &ours, "%s -pc_type gpuilu", files[i].method));
@@ -98,5 +101,5 @@ static PetscErrorCode shifted_ic_beats_jacobi_on_stiffness_matrices(void)
   return 0;
 }
 
-MAIN(CASE(products_applications_and_iterations_agree), CASE(missing_diagonals_fail_by_name_and_factor_with_the_suggested_shift),
-     CASE(shifted_ic_beats_jacobi_on_stiffness_matrices))
+MAIN(CASE(products_colourings_applications_and_iterations_are_right),
+     CASE(missing_diagonals_fail_by_name_and_factor_with_the_suggested_shift), CASE(shifted_ic_beats_jacobi_on_stiffness_matrices))

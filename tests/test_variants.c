@@ -160,10 +160,15 @@ static PetscErrorCode ExpectColumns(PC pc, Mat B, Mat X, PetscInt columns)
 
 static PetscErrorCode many_right_hand_sides_take_one_call(void)
 {
-  const Shape shapes[] = {{.rows = 600}, {.rows = 1000, .long_rows = 2}, {.rows = 200, .bs = 3}, {.rows = 20, .bs = 18}};
+  const Shape shapes[] = {{.rows = 600},
+                          {.rows = 1000, .long_rows = 2},
+                          {.rows = 200, .bs = 3},
+                          {.rows = 20, .bs = 18},
+                          {.rows = 80000, .bs = 3, .per_row = 1, .band = 1}};
 
   for (int i = 0; i < COUNT(shapes); i++) {
-    const PetscInt columns = 11 - 3 * i;
+    const PetscInt columns = 11 - 2 * i;
+    const char *ordering = shapes[i].band ? "-pc_factor_mat_ordering_type multicolor" : "";
     KSP ours, reference;
     Mat A, B, X;
     PetscInt n;
@@ -175,8 +180,8 @@ static PetscErrorCode many_right_hand_sides_take_one_call(void)
     PetscCall(MatSetRandom(B, NULL));
     if (i % 2 && OnGPU() && PetscDefined(HAVE_CUDA)) PetscCall(MatConvert(B, MATDENSECUDA, MAT_INPLACE_MATRIX, &B));
     PetscCall(MatDuplicate(B, MAT_DO_NOT_COPY_VALUES, &X));
-    PetscCall(NewKSP(A, &ours, "-ksp_type preonly -pc_type gpuilu"));
-    PetscCall(NewReferenceKSP(A, "", "ilu", "", &reference));
+    PetscCall(NewKSP(A, &ours, "-ksp_type preonly -pc_type gpuilu %s", ordering));
+    PetscCall(NewReferenceKSP(A, "", "ilu", ordering, &reference));
     PetscCall(ExpectSameApplication(ours, reference, PETSC_FALSE, 1e-11));
     before = Events("GpuaijSweep");
     PetscCall(KSPMatSolve(ours, B, X));

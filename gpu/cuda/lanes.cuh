@@ -30,14 +30,16 @@ ROW_FN bool warp_all(bool condition)
   return __all_sync(~0U, condition);
 }
 
-ROW_FN double team_sum(Team team, double value)
+/* Sums `count` values over the team, side by side so that their latencies overlap. Every lane gets the sums. */
+ROW_FN void team_sums(Team team, int count, Scalar *values)
 {
   UNROLL
   for (int offset = 1; offset < WARP; offset *= 2) {
     if (offset >= team.size) break;
-    value += __shfl_xor_sync(~0U, value, offset);
+    UNROLL
+    for (int i = 0; i < count; i++)
+      values[i] += MAKE_SCALAR(__shfl_xor_sync(~0U, REAL_PART(values[i]), offset), __shfl_xor_sync(~0U, IMAG_PART(values[i]), offset));
   }
-  return value;
 }
 
 /* Relaxed accesses at device scope. They order nothing else: a value that is passed this way is the whole message. */
@@ -70,6 +72,11 @@ ROW_FN int atomic_add(int *to, int value)
   return atomicAdd(to, value);
 }
 
+ROW_FN unsigned long long atomic_add_long(unsigned long long *to, unsigned long long value)
+{
+  return atomicAdd(to, value);
+}
+
 ROW_FN void atomic_max(int *to, int value)
 {
   if (value > peek_int(to)) atomicMax(to, value);
@@ -94,9 +101,7 @@ ROW_FN void prefetch_near(const int *address)
 /* Starts to bring it into the cache that all multiprocessors share. */
 ROW_FN void prefetch_far(const void *address)
 {
-#ifndef NOPF
   asm volatile("prefetch.global.L2 [%0];" ::"l"(address));
-#endif
 }
 
 /* A chained kernel starts while the one before it finishes, and may only read constant data until it has called this. */
@@ -128,7 +133,7 @@ ROW_FN int take_turn(unsigned *counter)
 ROW_FN int join_slice(const Slices *slices, int slice, Team *team)
 {
   const int first = FETCH(slices->first + slice), rows = FETCH(slices->first + slice + 1) - first;
-  const int lane = (int)threadIdx.x % WARP, log_size = __clz(rows - 1) - (32 - 5);
+  const int lane = (int)threadIdx.x % WARP, log_size = FETCH(slices->log_lanes + slice);
   team->size = 1 << log_size;
   team->lane = lane & (team->size - 1);
   return lane >> log_size < rows ? first + (lane >> log_size) : -1;

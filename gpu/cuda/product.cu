@@ -24,7 +24,7 @@ template <int STRIP> static __global__ void __launch_bounds__(LONG_THREADS) long
   for (int top = 0; top < bs; top += STRIP) {
     Scalar sums[MAX_STRIP];
     sum_strip(shape, &task, view, top, block, sums);
-    reduce_sums(STRIP, bs, top, warp, sums);
+    team_sums(warp, STRIP, sums);
     UNROLL
     for (int r = 0; r < STRIP; r++)
       if (warp.lane == 0) shares[threadIdx.x / WARP * STRIP + r] = sums[r];
@@ -32,7 +32,7 @@ template <int STRIP> static __global__ void __launch_bounds__(LONG_THREADS) long
     if (threadIdx.x < WARP) {
       UNROLL
       for (int r = 0; r < STRIP; r++) sums[r] = warp.lane < LONG_THREADS / WARP ? shares[warp.lane * STRIP + r] : MAKE_SCALAR(0.0, 0.0);
-      reduce_sums(STRIP, bs, top, warp, sums);
+      team_sums(warp, STRIP, sums);
       store_strip(STRIP, &task, row, top, warp, sums);
     }
     __syncthreads();

@@ -26,10 +26,9 @@ ROW_FN bool warp_all(bool condition)
   return condition;
 }
 
-ROW_FN double team_sum(Team team, double value)
+ROW_FN void team_sums(Team team, int count, const Scalar *values)
 {
-  (void)team;
-  return value;
+  (void)team, (void)count, (void)values;
 }
 
 ROW_FN double peek_real(const double *from)
@@ -57,6 +56,12 @@ ROW_FN int atomic_add(int *to, int value)
   const int old = *to;
   *to += value;
   return old;
+}
+
+ROW_FN unsigned long long atomic_add_long(unsigned long long *to, unsigned long long value)
+{
+  *to += value;
+  return *to - value;
 }
 
 ROW_FN void atomic_max(int *to, int value)

@@ -118,7 +118,9 @@ ROW_FN void await_values(int count, const Scalar *from, const int *index, Scalar
   }
 }
 
-ROW_FN Scalar team_sum_scalar(Team team, Scalar value)
+ROW_FN double team_sum(Team team, double value)
 {
-  return MAKE_SCALAR(team_sum(team, REAL_PART(value)), team_sum(team, IMAG_PART(value)));
+  Scalar sum = MAKE_SCALAR(value, 0.0);
+  team_sums(team, 1, &sum);
+  return REAL_PART(sum);
 }

@@ -103,13 +103,6 @@ ROW_FN void clear_sums(int strip, Scalar *sums)
   for (int r = 0; r < strip; r++) sums[r] = MAKE_SCALAR(0.0, 0.0);
 }
 
-ROW_FN void reduce_sums(int strip, int bs, int top, Team team, Scalar *sums)
-{
-  UNROLL
-  for (int r = 0; r < strip; r++)
-    if (in_block(strip, bs, top, r)) sums[r] = team_sum_scalar(team, sums[r]);
-}
-
 /* Whether this lane reads and writes the vectors' entries for row r of a strip. */
 ROW_FN bool owns(int strip, int bs, int top, int r, Team team)
 {

@@ -1,5 +1,6 @@
 /* Every row function of ROW_LOOPS and ORDERED_LOOPS. */
 #pragma once
+#include "color.h"
 #include "gather.h"
 #include "pattern.h"
 #include "schedule.h"

@@ -21,6 +21,7 @@ ROW_FN void emit_entry(const RebuildTask *t, int row, int col)
 ROW_FN void emit_entries_row(const RebuildTask *t, int row, Team team)
 {
   const int split = t->how.split, merge = t->how.merge, begin = t->from.start[row], end = t->from.start[row + 1];
+  for (int r = team.lane; t->how.diagonal && r < split; r += team.size) emit_entry(t, row * split + r, row * split + r);
   for (int k = begin + team.lane; k < end; k += team.size) {
     const int col = t->from.col[k];
     if (merge > 1 && k > begin && t->from.col[k - 1] / merge == col / merge) continue;

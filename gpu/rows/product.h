@@ -31,7 +31,7 @@ ROW_FN void multiply_row(int strip, const ProductTask *t, int row, int longest, 
   for (int top = 0; top < bs; top += strip) {
     Scalar sums[MAX_STRIP];
     sum_strip(shape, t, view, top, team, sums);
-    reduce_sums(strip, bs, top, team, sums);
+    team_sums(team, strip, sums);
     store_strip(strip, t, row, top, team, sums);
   }
 }

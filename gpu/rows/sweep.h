@@ -79,7 +79,7 @@ ROW_FN void sweep_row(Shape shape, const SweepTask *t, int row, int slice_first,
         load_chunk(shape, &t->triangle, view, top, first, t->backward, team, &chunk);
         add_chunk(shape, &chunk, false, solved, sums);
       }
-      reduce_sums(shape.strip, bs, top, team, sums);
+      team_sums(team, shape.strip, sums);
       end_strip(shape, t, row, home, top, column, team, sums);
     }
     if (!shape.wait) continue;

@@ -5,6 +5,7 @@
      -pc_gpuilu_blocks, -pc_gpuilu_variant standard|dilu, -pc_gpuilu_precision double|single, and -pc_gpuicc_* alike
      -pc_factor_levels, _shift_type, _shift_amount, _zeropivot, _mat_ordering_type, as in PETSc */
 #include "gpuilu.h"
+#include "plugin/coloring/coloring.h"
 
 static PetscErrorCode GetLocalMatrix(PC pc, Mat *local)
 {
@@ -43,9 +44,12 @@ PetscErrorCode PCFactorSetUpMatSolverType_GPUILU(PC pc)
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+/* The colour orderings never leave the device, unless they are to be changed or kept for another pattern. */
 static PetscErrorCode SetOrdering(PC pc, Mat local)
 {
   PC_GPUILU *ilu = pc->data;
+  const PetscBool exchanges = (PetscBool)(ilu->diagonal_tolerance >= 0);
+  const ColorOrder color_order = exchanges || ilu->reuse_ordering ? ORDER_GIVEN : ColorOrderNamed(ilu->ordering);
   PetscErrorCode (*known)(void);
   PetscFunctionList orderings;
   IS rows = NULL, cols = NULL;
@@ -55,10 +59,10 @@ static PetscErrorCode SetOrdering(PC pc, Mat local)
   PetscCall(PetscFunctionListFind(orderings, ilu->ordering, &known));
   PetscCheck(known, PetscObjectComm((PetscObject)pc), PETSC_ERR_ARG_UNKNOWN_TYPE, "Unknown -pc_factor_mat_ordering_type: %s",
              ilu->ordering);
-  if (strcmp(ilu->ordering, MATORDERINGNATURAL) != 0 || ilu->diagonal_tolerance >= 0)
+  if (exchanges || (color_order == ORDER_GIVEN && strcmp(ilu->ordering, MATORDERINGNATURAL) != 0))
     PetscCall(MatGetOrdering(local, ilu->ordering, &rows, &cols));
-  if (ilu->diagonal_tolerance >= 0) PetscCall(MatReorderForNonzeroDiagonal(local, ilu->diagonal_tolerance, rows, cols));
-  PetscCall(IncompleteSetOrdering(ilu->factor->data, rows, cols));
+  if (exchanges) PetscCall(MatReorderForNonzeroDiagonal(local, ilu->diagonal_tolerance, rows, cols));
+  PetscCall(IncompleteSetOrdering(ilu->factor->data, color_order, rows, cols));
   PetscCall(ISDestroy(&rows));
   PetscCall(ISDestroy(&cols));
   PetscFunctionReturn(PETSC_SUCCESS);

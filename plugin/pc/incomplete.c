@@ -17,7 +17,7 @@ static PetscErrorCode IsNatural(IS order, PetscBool *natural)
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode IncompleteSetOrdering(Incomplete *inc, IS rows, IS cols)
+PetscErrorCode IncompleteSetOrdering(Incomplete *inc, ColorOrder color_order, IS rows, IS cols)
 {
   PetscBool natural_rows = PETSC_TRUE, natural_cols = PETSC_TRUE;
 
@@ -29,6 +29,7 @@ PetscErrorCode IncompleteSetOrdering(Incomplete *inc, IS rows, IS cols)
   PetscCall(PetscObjectReference((PetscObject)cols));
   PetscCall(ISDestroy(&inc->row_order));
   PetscCall(ISDestroy(&inc->col_order));
+  inc->color_order = color_order;
   inc->row_order = rows;
   inc->col_order = cols;
   inc->pattern_version = 0;
@@ -74,6 +75,7 @@ static PetscErrorCode Analyse(Incomplete *inc, Mat A, const Mirror *mirror)
   FactorPlan plan = {.fill = (int)PetscMin(inc->info.levels, A->rmap->n),
                      .reading = inc->cholesky ? CholeskyReading(A, mirror) : READ_WHOLE,
                      .diagonal_only = inc->options.variant == VARIANT_DILU,
+                     .color_order = inc->color_order,
                      .single = inc->options.precision == PRECISION_SINGLE};
   int *row_order = NULL, *col_order = NULL;
   PetscBool same_order = PETSC_TRUE;

@@ -19,7 +19,8 @@ typedef struct {
   PetscBool cholesky;
   IncompleteOptions options;
   MatFactorInfo info;
-  IS row_order, col_order; /* NULL for natural order */
+  ColorOrder color_order;
+  IS row_order, col_order; /* for ORDER_GIVEN; NULL for natural order */
 
   Factor gpu;
   PetscInt64 pattern_version; /* of the mirror that was analysed; 0 if none */
@@ -41,7 +42,7 @@ PetscErrorCode IncompleteOptionsSet(IncompleteOptions *options, PetscBool choles
 PetscErrorCode IncompleteCheck(MPI_Comm comm, const IncompleteOptions *options, const MatFactorInfo *info);
 
 /* Sets the ordering, and asks for a new analysis. */
-PetscErrorCode IncompleteSetOrdering(Incomplete *inc, IS rows, IS cols);
+PetscErrorCode IncompleteSetOrdering(Incomplete *inc, ColorOrder color_order, IS rows, IS cols);
 
 /* Factors A, after an analysis if its pattern is new. Device errors are left for DeviceCheck(). */
 PetscErrorCode IncompleteFactor(Mat F, Mat A);

@@ -18,7 +18,7 @@ static PetscErrorCode MatFactorSymbolic_GPU(Mat F, Mat A, IS rows, IS cols, cons
   PetscOptionsEnd();
   PetscCall(IncompleteCheck(PETSC_COMM_SELF, &inc->options, info));
   inc->info = *info;
-  PetscCall(IncompleteSetOrdering(inc, rows ? rows : cols, cols ? cols : rows));
+  PetscCall(IncompleteSetOrdering(inc, ORDER_GIVEN, rows ? rows : cols, cols ? cols : rows));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -99,7 +99,7 @@ static PetscErrorCode MatDestroy_GPU(Mat F)
   Incomplete *inc = F->data;
 
   PetscFunctionBegin;
-  PetscCall(IncompleteSetOrdering(inc, NULL, NULL));
+  PetscCall(IncompleteSetOrdering(inc, ORDER_GIVEN, NULL, NULL));
   factor_free(&inc->gpu);
   PetscCall(PetscFree(F->data));
   PetscCall(PetscObjectComposeFunction((PetscObject)F, "MatFactorGetSolverType_C", NULL));

@@ -1,0 +1,103 @@
+/* Row functions that colour a graph. */
+#pragma once
+#include "access.h"
+
+ROW_FN int list_count(const ColorTask *t, int vertex)
+{
+  return t->lists_of.start ? t->lists_of.start[vertex + 1] - t->lists_of.start[vertex] : 1;
+}
+
+ROW_FN int list_number(const ColorTask *t, int vertex, int k)
+{
+  return t->lists_of.start ? t->lists_of.col[t->lists_of.start[vertex] + k] : vertex;
+}
+
+/* A vertex's colour is at most its number of conflicts. */
+ROW_FN int bitmap_words(const ColorTask *t, int vertex)
+{
+  int conflicts = 0;
+  for (int k = 0; k < list_count(t, vertex) && conflicts < MOST_COLORS; k++) {
+    const int list = list_number(t, vertex, k), length = t->lists.start[list + 1] - t->lists.start[list];
+    conflicts += smaller(length, MOST_COLORS - conflicts);
+  }
+  return conflicts < QUICK_COLORS ? 0 : (conflicts - QUICK_COLORS) / 32 + 1;
+}
+
+/* A bitmap begins with its own length. */
+ROW_FN void size_bitmaps_row(const ColorTask *t, int vertex, Team team)
+{
+  (void)team;
+  const int words = bitmap_words(t, vertex);
+  if (t->bitmaps) {
+    if (words) t->bitmaps[t->bitmap_start[vertex]] = words;
+    return;
+  }
+  t->bitmap_start[vertex] = words ? atomic_add_long(&t->report->bitmap_words, words + 1) : 0;
+  for (int k = 0; k < list_count(t, vertex); k++) {
+    const int list = list_number(t, vertex, k);
+    atomic_max(&t->report->longest_list, t->lists.start[list + 1] - t->lists.start[list]);
+  }
+}
+
+/* The word that notes a colour past the quick ones, or NULL if the vertex can never need that colour. */
+ROW_FN uint32_t *bitmap_word(const ColorTask *t, int vertex, int color)
+{
+  uint32_t *bitmap = t->bitmaps + t->bitmap_start[vertex];
+  const uint32_t word = (color - QUICK_COLORS) / 32;
+  return word < bitmap[0] ? bitmap + 1 + word : NULL;
+}
+
+ROW_FN bool is_taken(const ColorTask *t, int vertex, const Cursor *cursor, int color)
+{
+  if (color < QUICK_COLORS) return cursor->taken >> color & 1;
+  return color < MOST_COLORS && *bitmap_word(t, vertex, color) >> color % 32 & 1;
+}
+
+/* cursor->value is always the least colour not yet seen, so nothing is left to search once the last one arrives. */
+ROW_FN void take(const ColorTask *t, int vertex, Cursor *cursor, int color)
+{
+  if (color < QUICK_COLORS) {
+    cursor->taken |= 1ULL << color;
+  } else {
+    uint32_t *word = bitmap_word(t, vertex, color);
+    if (word) *word |= 1U << color % 32;
+  }
+  if (color != cursor->value) return;
+  while (is_taken(t, vertex, cursor, cursor->value)) cursor->value++;
+}
+
+ROW_FN bool first_fit_try(const ColorTask *t, int place, Cursor *cursor)
+{
+  const int vertex = renamed(t->order, t->first + place), turn = renamed(t->turn, vertex);
+  for (; cursor->list < list_count(t, vertex); cursor->list++, cursor->entry = 0) {
+    const int *start = t->lists.start + list_number(t, vertex, cursor->list), *members = t->lists.col + start[0];
+    for (const int length = start[1] - start[0]; cursor->entry < length; cursor->entry++) {
+      const int other = members[cursor->entry];
+      if (!t->turn && other >= vertex) break;
+      if (renamed(t->turn, other) >= turn) continue;
+      const int color = peek_int(t->color + other);
+      if (color < 0) return false;
+      take(t, vertex, cursor, color);
+    }
+  }
+  post_int(t->color + vertex, cursor->value);
+  return true;
+}
+
+ROW_FN void count_colors_row(const ColorTask *t, int place, Team team)
+{
+  (void)team;
+  atomic_max(&t->report->colors, t->color[t->first + place] + 1);
+}
+
+ROW_FN void map_keys_row(const KeyTask *t, int i, Team team)
+{
+  (void)team;
+  t->keys[i] = (t->offset + t->sign * t->keys[i]) % t->modulus;
+}
+
+ROW_FN void narrow_colors_row(const NarrowColorTask *t, int row, Team team)
+{
+  (void)team;
+  t->narrow[row] = (uint16_t)(t->color[row / t->bs] * t->bs + row % t->bs);
+}

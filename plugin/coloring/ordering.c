@@ -1,0 +1,46 @@
+/* The orderings `multicolor` and `levelcolor`, for MatGetOrdering(). They are the ones that gpuilu makes for itself.
+
+   Options:
+     -pc_factor_mat_ordering_type multicolor|levelcolor */
+#include "coloring.h"
+
+ColorOrder ColorOrderNamed(MatOrderingType type)
+{
+  if (strcmp(type, MATORDERINGMULTICOLOR) == 0) return ORDER_MULTICOLOR;
+  return strcmp(type, MATORDERINGLEVELCOLOR) == 0 ? ORDER_LEVELCOLOR : ORDER_GIVEN;
+}
+
+/* Full blocks stay together. Each rank orders its own diagonal block. */
+PetscErrorCode MatGetOrdering_Color(Mat A, MatOrderingType type, IS *rows, IS *cols)
+{
+  PetscInt unit, *indices;
+  PetscBool mirrorable;
+  MatMirror *mirror;
+  Arena arena = {0};
+  Mat local;
+
+  PetscFunctionBegin;
+  PetscCall(MatGetDiagonalBlock(A, &local));
+  PetscCall(MatIsMirrorable(local, &mirrorable));
+  PetscCheck(mirrorable, PETSC_COMM_SELF, PETSC_ERR_SUP, "The %s ordering needs a gpuaij, AIJ, BAIJ or SBAIJ matrix with values, not %s",
+             type, ((PetscObject)A)->type_name);
+  PetscCall(MatGetIndexUnit(A, &unit));
+  PetscCall(DeviceGet(&arena.device));
+  PetscCall(MatMirrorGet(local, &mirror));
+  PetscCall(DeviceCheck(PETSC_COMM_SELF, "mirroring a matrix"));
+
+  PetscCall(DeviceBegin(EVENT_COLOR));
+  const int bs = mirror_has_full_blocks(&mirror->gpu) ? mirror->gpu.matrix.bs : 1, spread = bs / (int)unit;
+  const Pattern pattern = mirror_pattern(&mirror->gpu, &arena, bs);
+  const int *order = arena_download_ints(&arena, color_order(&arena, &pattern, ColorOrderNamed(type)), pattern.rows);
+  const PetscInt count = order ? (PetscInt)pattern.rows * spread : 0;
+  PetscCall(PetscMalloc1(count, &indices));
+  for (PetscInt i = 0; i < count; i++) indices[i] = A->rmap->rstart / unit + (PetscInt)order[i / spread] * spread + i % spread;
+  arena_release(&arena);
+  PetscCall(DeviceEnd(EVENT_COLOR, 0));
+  if (arena.device->status) PetscCall(PetscFree(indices));
+  PetscCall(DeviceCheck(PETSC_COMM_SELF, "ordering"));
+  PetscCall(ISCreateGeneral(PetscObjectComm((PetscObject)A), count, indices, PETSC_COPY_VALUES, rows));
+  PetscCall(ISCreateGeneral(PetscObjectComm((PetscObject)A), count, indices, PETSC_OWN_POINTER, cols));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
