@@ -33,20 +33,20 @@ static Graph open_graph(Device *device, const Pattern *pattern, int distance)
   return g;
 }
 
-/* Colours the vertices from task.first to `end`, and returns how many colours they need. */
+/* Colours the vertices from task.fold.first to `end`, and returns how many colours they need. */
 static int first_fit(const Graph *g, int *color, int end)
 {
   Device *device = g->scratch.device;
   ColorTask task = g->task;
   if (g->hopeless) return MOST_COLORS + 1;
   if (device->status) return 0;
-  task.color = color;
-  device_fill(device, color + task.first, 0xFF, sizeof(int) * (end - task.first));
+  task.fold.results = color;
+  device_fill(device, color + task.fold.first, 0xFF, sizeof(int) * (end - task.fold.first));
   device_fill(device, task.bitmaps, 0, sizeof(uint32_t) * g->bitmap_words);
   device_fill(device, task.report, 0, sizeof *task.report);
   if (g->bitmap_words > 1) DEVICE_RUN(device, size_bitmaps, g->vertices, 1, &task);
-  DEVICE_RUN(device, first_fit, end - task.first, &task);
-  DEVICE_RUN(device, count_colors, end - task.first, 1, &task);
+  DEVICE_RUN(device, first_fit, end - task.fold.first, &task);
+  DEVICE_RUN(device, count_colors, end - task.fold.first, 1, &task);
   return device_read_int(device, &task.report->colors);
 }
 
@@ -57,7 +57,7 @@ static bool recolor(Graph *g, Coloring *coloring)
   int *turn = indices_compose(&scratch, coloring->color, NULL, g->vertices), *color = ARENA_NEW(&scratch, int, g->vertices);
   DEVICE_RUN(scratch.device, map_keys, g->vertices, 1, &(KeyTask){turn, coloring->count - 1, -1, coloring->count});
   g->task.turn = turn;
-  g->task.order = indices_sort(&scratch, indices_compose(&scratch, turn, NULL, g->vertices), g->vertices);
+  g->task.fold.order = indices_sort(&scratch, indices_compose(&scratch, turn, NULL, g->vertices), g->vertices);
   const int count = first_fit(g, color, g->vertices);
   const bool fewer = count < coloring->count;
   if (fewer) {
@@ -83,7 +83,7 @@ Coloring color_range(Arena *arena, const Pattern *pattern, int distance, const i
   Graph g = open_graph(arena->device, pattern, distance);
   Coloring coloring = {.color = ARENA_NEW(arena, int, g.vertices)};
   device_upload(arena->device, coloring.color, known, sizeof(int) * first);
-  g.task.first = first;
+  g.task.fold.first = first;
   coloring.count = first_fit(&g, coloring.color, end);
   arena_release(&g.scratch);
   return coloring;

@@ -22,7 +22,8 @@
   X(cut_slices, SliceTask)                                                                                                                 \
   X(size_workspace, WorkspaceTask)
 
-/* Row functions that need the results of earlier rows: NAME_try(task, row, cursor) is repeated until it returns true. */
+/* Rows that need the results of other rows. NAME_next(task, row, cursor) names the next of those, or gives -1, and
+   NAME_take(task, row, cursor, result) takes its result. The row's own is then cursor->value. */
 #define ORDERED_LOOPS(X) X(find_level, LevelTask) X(first_fit, ColorTask)
 
 struct Executor {

@@ -6,7 +6,7 @@ enum { MOST_COLUMNS = 8 };
 
 /* A kernel for each level needs no polling and may cache its inputs, but each costs some microseconds. That pays
    where the levels are few and each has about a microsecond of data. */
-enum { MOST_LAUNCHED_LEVELS = 64, LEAST_LEVEL_SCALARS = 250000 };
+enum { MOST_LAUNCHED_LEVELS = 20, LEAST_LEVEL_SCALARS = 250000 };
 
 /* In levels of average width. A nearer gate delays rows whose turn has come, and a farther one lets too many poll. */
 enum { GATE_LEVELS = 5 };

@@ -51,7 +51,7 @@ Matrix matrix_new_transpose(Arena *arena, const Matrix *matrix)
 static int product_lanes(const Matrix *matrix)
 {
   const double mean_width = (double)matrix->pattern.entries * matrix->bs / larger(matrix->pattern.rows, 1);
-  int lanes = 1;
+  int lanes = power_of_two_above(strip_height(matrix->bs));
   while (lanes < WARP && 5.0 / 3 * lanes * strip_depth(strip_height(matrix->bs)) < mean_width) lanes *= 2;
   return lanes;
 }

@@ -4,11 +4,11 @@
 int *schedule_row_levels(Arena *arena, const Pattern *pattern)
 {
   Arena scratch = {.device = arena->device};
-  const LevelTask task = {pattern_symmetrize(&scratch, pattern), ARENA_NEW(arena, int, pattern->rows)};
-  device_fill(arena->device, task.level, 0xFF, sizeof(int) * pattern->rows);
+  const LevelTask task = {{.results = ARENA_NEW(arena, int, pattern->rows)}, pattern_symmetrize(&scratch, pattern)};
+  device_fill(arena->device, task.fold.results, 0xFF, sizeof(int) * pattern->rows);
   DEVICE_RUN(arena->device, find_level, pattern->rows, &task);
   arena_release(&scratch);
-  return task.level;
+  return task.fold.results;
 }
 
 int *schedule_find_levels(Arena *arena, Arena *scratch, const Pattern *pattern, Levels *levels)

@@ -73,15 +73,22 @@ typedef struct {
   bool add;
 } MoveTask;
 
-/* What a row of an ordered loop has learnt so far; it starts as zeros. */
+/* An ordered loop folds the results of the rows that a row depends on into a result of its own. */
 typedef struct {
-  int list, entry, value;
+  int *results;     /* negative until known */
+  int first;        /* the rows before this have their results already */
+  const int *order; /* one in which every row follows those it depends on; NULL for natural order */
+} Fold;
+
+/* A row's place among its dependencies, and its result so far. It starts as zeros. */
+typedef struct {
+  int list, entry, end, value;
   uint64_t taken;
 } Cursor;
 
 typedef struct {
+  Fold fold;
   Pattern graph;
-  int *level; /* negative until known */
 } LevelTask;
 
 /* Colours past the first 64 are noted in a bitmap of the vertex's own. None goes past MOST_COLORS. */
@@ -95,10 +102,9 @@ typedef struct {
 /* First-fit. A vertex conflicts with the members of its lists: at distance 1 its own, and at distance 2 those that
    `lists_of` names. It takes the least colour that no conflicting vertex of an earlier turn has. */
 typedef struct {
+  Fold fold;
   Pattern lists, lists_of; /* the second is empty at distance 1 */
-  int first;               /* the vertices before this have their colours already */
-  const int *order, *turn; /* both NULL for natural order; vertices of one turn do not conflict */
-  int *color;              /* negative until known */
+  const int *turn;         /* NULL for natural order; vertices of one turn do not conflict */
   unsigned long long *bitmap_start;
   uint32_t *bitmaps;
   ColorReport *report;

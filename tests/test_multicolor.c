@@ -44,7 +44,7 @@ static PetscErrorCode levelcolor_takes_fewer_iterations_than_multicolor(void)
   PetscInt iterations[2];
   Mat A;
 
-  PetscCall(GridMatrix(32, 7, &A));
+  PetscCall(GridMatrix(33, 7, &A));
   for (int i = 0; i < 2; i++) {
     KSPConvergedReason reason;
     KSP ksp;

@@ -13,7 +13,7 @@ typedef struct {
   int lane, size;
 } Team;
 
-/* All lanes of a warp that have not exited must call the next four together. Loops that wait are steered by these
+/* All lanes of a warp that have not exited must call the votes, warp_sync() and team_sums() together. Loops that wait are steered by these
    votes: teams that drifted apart would take turns at each memory latency, and be several times slower. */
 ROW_FN void warp_sync(void)
 {
@@ -25,28 +25,68 @@ ROW_FN bool warp_any(bool condition)
   return __any_sync(~0U, condition);
 }
 
-ROW_FN bool warp_all(bool condition)
+ROW_FN Scalar exchange(Scalar value, int offset)
 {
-  return __all_sync(~0U, condition);
+  return MAKE_SCALAR(__shfl_xor_sync(~0U, REAL_PART(value), offset), __shfl_xor_sync(~0U, IMAG_PART(value), offset));
 }
 
-/* Sums `count` values over the team, side by side so that their latencies overlap. Every lane gets the sums. */
-ROW_FN void team_sums(Team team, int count, Scalar *values)
+/* A team has at least as many lanes as a strip has rows, so a lane holds one of the strip's results. */
+ROW_FN int results_per_lane(int strip)
+{
+  return 1;
+}
+
+/* Sums each of `strip` values over the team, and leaves the sum of value r in lane r, as its values[0]. Lanes first trade
+   half of their values at each step, which takes `strip` shuffles where summing each value alone would take that many
+   at every step. A single value's sum reaches every lane. */
+ROW_FN void team_sums(Team team, int strip, Scalar *values)
 {
   UNROLL
-  for (int offset = 1; offset < WARP; offset *= 2) {
-    if (offset >= team.size) break;
+  for (int step = 1; step <= 4; step++) {
+    const int half = MAX_STRIP >> step;
+    if (half >= strip) continue;
+    const bool upper = team.lane & half;
     UNROLL
-    for (int i = 0; i < count; i++)
-      values[i] += MAKE_SCALAR(__shfl_xor_sync(~0U, REAL_PART(values[i]), offset), __shfl_xor_sync(~0U, IMAG_PART(values[i]), offset));
+    for (int i = 0; i < MAX_STRIP / 2; i++) {
+      if (i >= half) continue;
+      const Scalar low = values[i], high = i + half < strip ? values[i + half] : MAKE_SCALAR(0.0, 0.0);
+      values[i] = (upper ? high : low) + exchange(upper ? low : high, half);
+    }
+  }
+  UNROLL
+  for (int offset = 1; offset < WARP; offset *= 2) {
+    if (offset < strip) continue;
+    if (offset >= team.size) break;
+    values[0] += exchange(values[0], offset);
   }
 }
 
-/* Relaxed accesses at device scope. They order nothing else: a value that is passed this way is the whole message. */
-ROW_FN double peek_real(const double *from)
+ROW_FN int lowest_bit(uint64_t bits)
 {
-  double value;
-  asm volatile("ld.relaxed.gpu.global.f64 %0, [%1];" : "=d"(value) : "l"(from) : "memory");
+  return __ffsll((long long)bits) - 1;
+}
+
+ROW_FN uint32_t high_word(double value)
+{
+  return __double2hiint(value);
+}
+
+/* Has an address computed here, ahead of a wait, and not where it is used. */
+ROW_FN Scalar *settled(Scalar *address)
+{
+  asm volatile("" : "+l"(address));
+  return address;
+}
+
+/* Relaxed accesses at device scope. They order nothing else: a value that is passed this way is the whole message. */
+ROW_FN double peek_if_pending(const double *from, double value)
+{
+  /* One predicated load. The compiler would branch around it, and polling loops are as fast as they are short. */
+  asm volatile("{ .reg .pred pending; .reg .b32 low, high; mov.b64 {low, high}, %0; setp.eq.u32 pending, high, 0xFFFFFFFF;"
+               "  @pending ld.relaxed.gpu.global.f64 %0, [%1]; }"
+               : "+d"(value)
+               : "l"(from)
+               : "memory");
   return value;
 }
 
@@ -92,14 +132,7 @@ ROW_FN int atomic_replace(int *to, int expected, int value)
   return atomicCAS(to, expected, value);
 }
 
-/* Starts to bring a word into the multiprocessor's cache. The assembler would drop a plain load whose value is unused. */
-ROW_FN void prefetch_near(const int *address)
-{
-  asm volatile("{ .reg .b32 unused; ld.relaxed.cta.global.b32 unused, [%0]; }" ::"l"(address));
-}
-
-/* Starts to bring it into the cache that all multiprocessors share. */
-ROW_FN void prefetch_far(const void *address)
+ROW_FN void prefetch(const void *address)
 {
   asm volatile("prefetch.global.L2 [%0];" ::"l"(address));
 }

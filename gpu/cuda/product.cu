@@ -25,9 +25,7 @@ template <int STRIP> static __global__ void __launch_bounds__(LONG_THREADS) long
     Scalar sums[MAX_STRIP];
     sum_strip(shape, &task, view, top, block, sums);
     team_sums(warp, STRIP, sums);
-    UNROLL
-    for (int r = 0; r < STRIP; r++)
-      if (warp.lane == 0) shares[threadIdx.x / WARP * STRIP + r] = sums[r];
+    if (warp.lane < STRIP) shares[threadIdx.x / WARP * STRIP + warp.lane] = sums[0];
     __syncthreads();
     if (threadIdx.x < WARP) {
       UNROLL

@@ -95,7 +95,12 @@ ROW_LOOPS(DEFINE_LOOP)
   static void name(Device *device, int rows, const Task *task)                                                                             \
   {                                                                                                                                        \
     (void)device;                                                                                                                          \
-    for (int row = 0; row < rows; row++) name##_try(task, row, &(Cursor){0});                                                              \
+    for (int place = 0; place < rows; place++) {                                                                                           \
+      const int row = renamed(task->fold.order, task->fold.first + place);                                                                 \
+      Cursor cursor = {0};                                                                                                                 \
+      for (int other; (other = name##_next(task, row, &cursor)) >= 0;) name##_take(task, row, &cursor, task->fold.results[other]);         \
+      task->fold.results[row] = cursor.value;                                                                                              \
+    }                                                                                                                                      \
   }
 ORDERED_LOOPS(DEFINE_ORDERED_LOOP)
 

@@ -21,19 +21,34 @@ ROW_FN bool warp_any(bool condition)
   return condition;
 }
 
-ROW_FN bool warp_all(bool condition)
+ROW_FN int results_per_lane(int strip)
 {
-  return condition;
+  return strip;
 }
 
-ROW_FN void team_sums(Team team, int count, const Scalar *values)
+ROW_FN void team_sums(Team team, int strip, const Scalar *values)
 {
-  (void)team, (void)count, (void)values;
+  (void)team, (void)strip, (void)values;
 }
 
-ROW_FN double peek_real(const double *from)
+ROW_FN int lowest_bit(uint64_t bits)
 {
-  return *from;
+  return __builtin_ctzll(bits);
+}
+
+ROW_FN uint32_t high_word(double value)
+{
+  return (uint32_t)(bits_of(value) >> 32);
+}
+
+ROW_FN Scalar *settled(Scalar *address)
+{
+  return address;
+}
+
+ROW_FN double peek_if_pending(const double *from, double value)
+{
+  return high_word(value) == UINT32_MAX ? *from : value;
 }
 
 ROW_FN void post_real(double *to, double value)
@@ -81,14 +96,9 @@ ROW_FN int atomic_replace(int *to, int expected, int value)
   return old;
 }
 
-ROW_FN void prefetch_near(const int *address)
+ROW_FN void prefetch(const void *address)
 {
   (void)address;
-}
-
-ROW_FN void prefetch_far(const void *address)
-{
-  __builtin_prefetch(address);
 }
 
 ROW_FN void await_previous_kernel(void)

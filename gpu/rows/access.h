@@ -15,10 +15,16 @@ ROW_FN int lower_bound(const int *list, int begin, int end, int wanted)
   return begin;
 }
 
+/* Its place, or -1. The steps do not depend on the data, so the lanes of a team stay together. */
 ROW_FN int find(const int *list, int begin, int end, int wanted)
 {
-  const int place = lower_bound(list, begin, end, wanted);
-  return place < end && list[place] == wanted ? place : -1;
+  if (begin >= end) return -1;
+  for (int count = end - begin; count > 1;) {
+    const int half = count >> 1;
+    if (list[begin + half] <= wanted) begin += half;
+    count -= half;
+  }
+  return list[begin] == wanted ? begin : -1;
 }
 
 ROW_FN int renamed(const int *names, int index)
@@ -73,23 +79,12 @@ ROW_FN bool is_padding(Scalar value)
    it by another NaN, so no result is ever mistaken for one that has not arrived. */
 ROW_FN bool has_pending_bits(double part)
 {
-  return bits_of(part) >> 32 == UINT32_MAX;
-}
-
-ROW_FN bool is_pending(Scalar value)
-{
-  return ROWS_CAN_WAIT && (has_pending_bits(REAL_PART(value)) || has_pending_bits(IMAG_PART(value)));
+  return high_word(part) == UINT32_MAX;
 }
 
 ROW_FN Scalar pending_value(void)
 {
   return MAKE_SCALAR(from_bits(UINT64_MAX), from_bits(UINT64_MAX));
-}
-
-ROW_FN Scalar peek(const Scalar *from)
-{
-  const double *parts = (const double *)from;
-  return MAKE_SCALAR(peek_real(parts), peek_real(parts + 1));
 }
 
 ROW_FN void post(Scalar *to, Scalar value)
@@ -106,15 +101,20 @@ ROW_FN void post(Scalar *to, Scalar value)
 ROW_FN void await_values(int count, const Scalar *from, const int *index, Scalar *values)
 {
   UNROLL
-  for (int k = 0; k < count; k++) values[k] = index[k] < 0 ? MAKE_SCALAR(0.0, 0.0) : peek(from + index[k]);
-  for (;;) {
-    bool ready = true;
+  for (int k = 0; k < count; k++) values[k] = index[k] < 0 ? MAKE_SCALAR(0.0, 0.0) : ROWS_CAN_WAIT ? pending_value() : from[index[k]];
+  for (bool waiting = ROWS_CAN_WAIT; waiting;) {
+    uint32_t highest = 0;
     UNROLL
-    for (int k = 0; k < count; k++) ready &= !is_pending(values[k]);
-    if (warp_all(ready)) return;
+    for (int k = 0; k < count; k++) {
+      const double *parts = (const double *)(from + index[k]);
+      values[k] = MAKE_SCALAR(peek_if_pending(parts, REAL_PART(values[k])), peek_if_pending(parts + 1, IMAG_PART(values[k])));
+    }
     UNROLL
-    for (int k = 0; k < count; k++)
-      if (is_pending(values[k])) values[k] = peek(from + index[k]);
+    for (int k = 0; k < count * SCALAR_PARTS; k++) {
+      const uint32_t word = high_word(k < count ? REAL_PART(values[k]) : IMAG_PART(values[k - count]));
+      highest = word > highest ? word : highest;
+    }
+    waiting = warp_any(highest == UINT32_MAX);
   }
 }
 

@@ -103,8 +103,8 @@ ROW_FN void clear_sums(int strip, Scalar *sums)
   for (int r = 0; r < strip; r++) sums[r] = MAKE_SCALAR(0.0, 0.0);
 }
 
-/* Whether this lane reads and writes the vectors' entries for row r of a strip. */
-ROW_FN bool owns(int strip, int bs, int top, int r, Team team)
+/* Whether the lane's result j, which is row top + lane + j of the block, exists. */
+ROW_FN bool has_result(int strip, int bs, int top, Team team, int j)
 {
-  return (r & (team.size - 1)) == team.lane && in_block(strip, bs, top, r);
+  return team.lane + j < strip && in_block(strip, bs, top, team.lane + j);
 }

@@ -54,40 +54,40 @@ ROW_FN bool is_taken(const ColorTask *t, int vertex, const Cursor *cursor, int c
 }
 
 /* cursor->value is always the least colour not yet seen, so nothing is left to search once the last one arrives. */
-ROW_FN void take(const ColorTask *t, int vertex, Cursor *cursor, int color)
+ROW_FN void first_fit_take(const ColorTask *t, int vertex, Cursor *cursor, int color)
 {
   if (color < QUICK_COLORS) {
     cursor->taken |= 1ULL << color;
+    if (~cursor->taken) {
+      cursor->value = lowest_bit(~cursor->taken);
+      return;
+    }
   } else {
     uint32_t *word = bitmap_word(t, vertex, color);
     if (word) *word |= 1U << color % 32;
   }
-  if (color != cursor->value) return;
   while (is_taken(t, vertex, cursor, cursor->value)) cursor->value++;
 }
 
-ROW_FN bool first_fit_try(const ColorTask *t, int place, Cursor *cursor)
+ROW_FN int first_fit_next(const ColorTask *t, int vertex, Cursor *cursor)
 {
-  const int vertex = renamed(t->order, t->first + place), turn = renamed(t->turn, vertex);
-  for (; cursor->list < list_count(t, vertex); cursor->list++, cursor->entry = 0) {
-    const int *start = t->lists.start + list_number(t, vertex, cursor->list), *members = t->lists.col + start[0];
-    for (const int length = start[1] - start[0]; cursor->entry < length; cursor->entry++) {
-      const int other = members[cursor->entry];
-      if (!t->turn && other >= vertex) break;
-      if (renamed(t->turn, other) >= turn) continue;
-      const int color = peek_int(t->color + other);
-      if (color < 0) return false;
-      take(t, vertex, cursor, color);
+  for (;;) {
+    while (cursor->entry < cursor->end) {
+      const int other = FETCH(t->lists.col + cursor->entry++);
+      if (t->turn ? FETCH(t->turn + other) < FETCH(t->turn + vertex) : other < vertex) return other;
+      if (!t->turn) break;
     }
+    if (cursor->list == list_count(t, vertex)) return -1;
+    const int *start = t->lists.start + list_number(t, vertex, cursor->list++);
+    cursor->entry = FETCH(start);
+    cursor->end = FETCH(start + 1);
   }
-  post_int(t->color + vertex, cursor->value);
-  return true;
 }
 
 ROW_FN void count_colors_row(const ColorTask *t, int place, Team team)
 {
   (void)team;
-  atomic_max(&t->report->colors, t->color[t->first + place] + 1);
+  atomic_max(&t->report->colors, t->fold.results[t->fold.first + place] + 1);
 }
 
 ROW_FN void map_keys_row(const KeyTask *t, int i, Team team)

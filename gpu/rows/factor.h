@@ -5,18 +5,13 @@
 #pragma once
 #include "pivot.h"
 
-ROW_FN Workspace open_workspace(const FactorTask *t, int bs, int row, char *fast, Team team)
+ROW_FN Workspace open_workspace(char *memory, int bs, int lower, int upper)
 {
+  const int blocks = lower + upper + WORKSPACE_EXTRA;
   Workspace w;
-  w.lower = FETCH(t->lower.pattern.start + row + 1) - FETCH(t->lower.pattern.start + row);
-  w.upper = FETCH(t->upper.pattern.start + row + 1) - FETCH(t->upper.pattern.start + row);
-  const int blocks = w.lower + w.upper + WORKSPACE_EXTRA;
-  if (blocks > t->room) {
-    /* Such a row has a whole slice to itself, and so the team's sum carries its first lane's place to the others. */
-    const int place = team.lane == 0 ? atomic_add(&t->report->overflow_used, blocks) : 0;
-    fast = t->overflow + (size_t)team_sum(team, place) * workspace_block_bytes(bs);
-  }
-  w.values = (Scalar *)fast;
+  w.lower = lower;
+  w.upper = upper;
+  w.values = (Scalar *)memory;
   w.stride = (w.lower + w.upper + 2) * bs;
   w.reference = (double *)(w.values + (size_t)w.stride * bs);
   w.row_scale = w.reference + bs;
@@ -45,23 +40,12 @@ ROW_FN void load_column(const FactorTask *t, int bs, int row, int col, int c, Sc
   }
 }
 
-/* Elimination searches this row just when later rows are waiting, and must then find it in the cache. */
-ROW_FN void prefetch_upper_row(const Pattern *upper, int row)
-{
-  const int begin = upper->start[row], end = upper->start[row + 1];
-  if (begin == end) return;
-  prefetch_near(upper->col + begin);
-  prefetch_near(upper->col + (begin + (end - begin) / 2));
-  prefetch_near(upper->col + (end - 1));
-}
-
 ROW_FN void load_row(const FactorTask *t, const Workspace *w, int bs, int row, Team team)
 {
   const int width = w->stride - bs;
   for (int q = team.lane; q < width; q += team.size) {
     const int slot = q / bs, col = column_of_slot(t, w, row, slot);
     if (q % bs == 0) w->col[slot] = col;
-    if (slot < w->lower && q % bs == 0) prefetch_upper_row(&t->upper.pattern, col);
     load_column(t, bs, row, col, q % bs, w->values + q, w->stride);
   }
   for (int e = team.lane; e < bs * bs; e += team.size) w->values[e / bs * w->stride + width + e % bs] = MAKE_SCALAR(e / bs == e % bs, 0.0);
@@ -103,6 +87,10 @@ ROW_FN Update next_update(const FactorTask *t, const Workspace *w, int bs, Team 
 {
   Update update = {at->slot, -1, 0, 0};
   if (at->slot >= w->lower) return update;
+  if (at->slot < 0) {
+    at->slot++;
+    return update;
+  }
   const int *u_start = t->upper.pattern.start + w->col[at->slot];
   const int begin = u_start[0], length = u_start[1] - begin, *u_col = t->upper.pattern.col + begin;
   const int first = t->diagonal_only ? w->lower : at->slot + 1, end = w->lower + 1 + (t->diagonal_only ? 0 : w->upper);
@@ -122,11 +110,12 @@ ROW_FN Update next_update(const FactorTask *t, const Workspace *w, int bs, Team 
   return update;
 }
 
-/* Several steps are matched first and awaited together, which leaves only their arithmetic for after the wait. */
+/* Several steps are matched first and awaited together, which leaves only their arithmetic for after the wait. The
+   first group is the short one, so that the blocks whose inputs arrive last share the last group. */
 ROW_FN void eliminate(int strip, const FactorTask *t, const Workspace *w, int bs, Team team)
 {
   const int depth = strip_depth(strip);
-  for (Progress at = {0, 0}; warp_any(at.slot < w->lower);) {
+  for (Progress at = {-((depth - w->lower % depth) % depth), 0}; warp_any(at.slot < w->lower);) {
     Update updates[MAX_DEPTH];
     UNROLL
     for (int k = 0; k < depth; k++) updates[k] = next_update(t, w, bs, team, &at);
@@ -187,11 +176,9 @@ ROW_FN double store_lower(int strip, const FactorTask *t, const Workspace *w, in
   return norm;
 }
 
-/* `fast` is the team's share of the slice's workspace. */
-ROW_FN void factor_row(int strip, const FactorTask *t, int row, char *fast, Team team)
+ROW_FN void factor_in_workspace(int strip, const FactorTask *t, int row, const Workspace w, Team team)
 {
   const int bs = block_size(strip, &t->upper);
-  const Workspace w = open_workspace(t, bs, row, fast, team);
   load_row(t, &w, bs, row, team);
   shift_diagonal(t, &w, bs, team);
   eliminate(strip, t, &w, bs, team);
@@ -205,4 +192,19 @@ ROW_FN void factor_row(int strip, const FactorTask *t, int row, char *fast, Team
   const unsigned long long rank = t->natural ? renamed(t->lookup.row_home, row) : row;
   const unsigned long long kind = pivot.too_small && isfinite(lower_norm) ? FAILURE_PIVOT : FAILURE_NOT_FINITE;
   atomic_min(&t->report->failure, rank << 33 | kind << 32 | bits_of(pivot.size) >> 32);
+}
+
+/* `fast` is the team's share of the slice's workspace. The two calls let the compiler know which memory each uses. */
+ROW_FN void factor_row(int strip, const FactorTask *t, int row, char *fast, Team team)
+{
+  const int bs = block_size(strip, &t->upper), *l_start = t->lower.pattern.start + row, *u_start = t->upper.pattern.start + row;
+  const int lower = FETCH(l_start + 1) - FETCH(l_start), upper = FETCH(u_start + 1) - FETCH(u_start),
+            blocks = lower + upper + WORKSPACE_EXTRA;
+  if (blocks <= t->room) {
+    factor_in_workspace(strip, t, row, open_workspace(fast, bs, lower, upper), team);
+    return;
+  }
+  /* Such a row has a whole slice to itself. The team's sum carries its first lane's place to the others. */
+  const int place = (int)team_sum(team, team.lane == 0 ? atomic_add(&t->report->overflow_used, blocks) : 0);
+  factor_in_workspace(strip, t, row, open_workspace(t->overflow + place * workspace_block_bytes(bs), bs, lower, upper), team);
 }

@@ -15,10 +15,10 @@ ROW_FN void sum_strip(Shape shape, const ProductTask *t, Row view, int top, Team
 
 ROW_FN void store_strip(int strip, const ProductTask *t, int row, int top, Team team, const Scalar *sums)
 {
-  const int bs = block_size(strip, &t->matrix), at = row * bs + top;
+  const int bs = block_size(strip, &t->matrix), at = row * bs + top + team.lane;
   UNROLL
-  for (int r = 0; r < strip; r++)
-    if (owns(strip, bs, top, r, team)) t->y[at + r] = t->addend ? t->addend[at + r] + sums[r] : sums[r];
+  for (int j = 0; j < results_per_lane(strip); j++)
+    if (has_result(strip, bs, top, team, j)) t->y[at + j] = t->addend ? t->addend[at + j] + sums[j] : sums[j];
 }
 
 /* Leaves out rows of more than `longest` blocks. */

@@ -3,16 +3,21 @@
 #include "access.h"
 
 /* A row's level is one more than the highest among its earlier neighbours. */
-ROW_FN bool find_level_try(const LevelTask *t, int row, Cursor *cursor)
+ROW_FN int find_level_next(const LevelTask *t, int row, Cursor *cursor)
 {
-  const int *col = t->graph.col + t->graph.start[row], length = t->graph.start[row + 1] - t->graph.start[row];
-  for (; cursor->entry < length && col[cursor->entry] < row; cursor->entry++) {
-    const int level = peek_int(t->level + col[cursor->entry]);
-    if (level < 0) return false;
-    cursor->value = larger(cursor->value, level + 1);
+  if (cursor->list == 0) {
+    cursor->list = 1;
+    cursor->entry = FETCH(t->graph.start + row);
+    cursor->end = FETCH(t->graph.start + row + 1);
   }
-  post_int(t->level + row, cursor->value);
-  return true;
+  const int col = cursor->entry < cursor->end ? FETCH(t->graph.col + cursor->entry++) : row;
+  return col < row ? col : -1;
+}
+
+ROW_FN void find_level_take(const LevelTask *t, int row, Cursor *cursor, int level)
+{
+  (void)t, (void)row;
+  cursor->value = larger(cursor->value, level + 1);
 }
 
 ROW_FN void mark_levels_row(const LevelStartTask *t, int row, Team team)

@@ -5,21 +5,27 @@
 #pragma once
 #include "chunk.h"
 
-/* sums = minus the right-hand side, so that the row's entries can be added to it. */
-ROW_FN void begin_strip(int strip, const SweepTask *t, int row, int home, int top, int column, Team team, Scalar *sums)
+/* Steps a lane through a block's columns. Where the team is known to cover the block, the loop compiles away. */
+ROW_FN int next_in_block(int strip, int c, Team team)
+{
+  return results_per_lane(strip) == 1 && strip != MAX_STRIP ? strip : c + team.size;
+}
+
+/* The row is solved as given - sums. Forward, `given` is b. Backward, the sums begin as minus the inverse pivot times
+   the forward sweep's result. */
+ROW_FN void begin_strip(int strip, const SweepTask *t, int row, int home, int top, int column, Team team, Scalar *given, Scalar *sums)
 {
   const int bs = block_size(strip, &t->triangle);
   clear_sums(strip, sums);
-  if (!t->backward) {
-    const Scalar *b = t->b + column * t->user_stride + (home * bs + top);
-    UNROLL
-    for (int r = 0; r < strip; r++)
-      if (owns(strip, bs, top, r, team)) sums[r] = -b[r];
-    return;
+  UNROLL
+  for (int j = 0; j < results_per_lane(strip); j++) {
+    const bool reads_b = !t->backward && has_result(strip, bs, top, team, j);
+    given[j] = reads_b ? t->b[column * t->user_stride + (home * bs + top + team.lane + j)] : MAKE_SCALAR(0.0, 0.0);
   }
+  if (!t->backward) return;
   const Scalar *inverse = t->inverse_pivots + (size_t)row * bs * bs, *input = t->other + column * t->work_stride + (size_t)row * bs;
   const int down = t->transposed_pivots ? 1 : bs, across = t->transposed_pivots ? bs : 1;
-  for (int c = team.lane; c < bs; c += team.size) {
+  for (int c = team.lane; c < bs; c = next_in_block(strip, c, team)) {
     UNROLL
     for (int r = 0; r < strip; r++)
       if (in_block(strip, bs, top, r)) sums[r] -= inverse[(top + r) * down + c * across] * input[c];
@@ -27,21 +33,18 @@ ROW_FN void begin_strip(int strip, const SweepTask *t, int row, int home, int to
 }
 
 /* The post comes first: other rows are waiting for it. */
-ROW_FN void end_strip(Shape shape, const SweepTask *t, int row, int home, int top, int column, Team team, const Scalar *sums)
+ROW_FN void end_strip(Shape shape, const SweepTask *t, Scalar *result, int home, int top, int column, Team team, const Scalar *given,
+                      const Scalar *sums)
 {
   const int bs = block_size(shape.strip, &t->triangle);
-  Scalar *solved = t->solved + column * t->work_stride + (row * bs + top);
   UNROLL
-  for (int r = 0; r < shape.strip; r++) {
-    if (!owns(shape.strip, bs, top, r, team)) continue;
-    if (shape.wait) post(solved + r, -sums[r]);
-    else solved[r] = -sums[r];
+  for (int j = 0; j < results_per_lane(shape.strip); j++) {
+    if (!has_result(shape.strip, bs, top, team, j)) continue;
+    const Scalar value = given[j] - sums[j];
+    if (shape.wait) post(result + j, value);
+    else result[j] = value;
+    if (t->x) t->x[column * t->user_stride + (home * bs + top + team.lane + j)] = value;
   }
-  if (!t->x) return;
-  Scalar *x = t->x + column * t->user_stride + (home * bs + top);
-  UNROLL
-  for (int r = 0; r < shape.strip; r++)
-    if (owns(shape.strip, bs, top, r, team)) x[r] = -sums[r];
 }
 
 /* Rows far ahead of the front would flood the cache with their polls. They first watch one row, a few levels back. */
@@ -49,40 +52,61 @@ ROW_FN void await_gate(const SweepTask *t, int slice_first, int bs)
 {
   const int64_t gate = t->backward ? (int64_t)slice_first + WARP + t->gate_distance : slice_first - 1 - t->gate_distance;
   if (gate < 0 || gate >= t->triangle.pattern.rows) return;
-  while (warp_any(is_pending(peek(t->solved + gate * bs)))) {
+  const int index = (int)gate * bs;
+  Scalar unused;
+  await_values(1, t->solved, &index, &unused);
+}
+
+/* A scalar row moves few bytes for each of its five dependent loads. Rows lie in the order of the sweep, so each asks
+   for what lies about half a GPU's worth of entries further on, and the row that needs it finds it in the cache. */
+enum { PREFETCH_ENTRIES = 1 << 18, PREFETCH_ROWS = PREFETCH_ENTRIES / 4 };
+
+ROW_FN void prefetch_rows_ahead(Shape shape, const SweepTask *t, int row, Row view, Team team)
+{
+  const Pattern *p = &t->triangle.pattern;
+  const unsigned place = team.lane * MAX_DEPTH, entry = view.begin + place + (t->backward ? -PREFETCH_ENTRIES : PREFETCH_ENTRIES);
+  const unsigned later_row = (unsigned)row + (t->backward ? -PREFETCH_ROWS : PREFETCH_ROWS);
+  if (place < (unsigned)view.width && entry < (unsigned)p->entries) {
+    prefetch((const char *)t->triangle.values + entry * (sizeof(Scalar) / (shape.narrow ? 2 : 1)));
+    prefetch(view.windows ? (const void *)(p->short_col + entry) : p->col + entry);
+  }
+  if (team.lane == 0 && row % 8 == 0 && later_row < (unsigned)p->rows) {
+    prefetch(p->start + later_row);
+    if (t->home) prefetch(t->home + later_row);
   }
 }
 
-/* The entries nearest the diagonal come last, since their inputs arrive last. A row that fits one chunk keeps it in
-   registers for all columns. */
+/* All that can be is done before the wait, since each instruction after it adds to every level's time. The entries
+   nearest the diagonal come last, as their inputs do. A row that fits one chunk keeps it in registers for all columns. */
 ROW_FN void sweep_row(Shape shape, const SweepTask *t, int row, int slice_first, Team team)
 {
   const int bs = block_size(shape.strip, &t->triangle), step = chunk_columns(shape, team);
   const Row view = open_row(shape, &t->triangle, row);
   const int home = renamed(t->home, row), columns = shape.many ? t->columns : 1;
-  const bool one_chunk = shape.many && warp_all(view.width <= step) && bs <= shape.strip;
   Chunk chunk;
   load_chunk(shape, &t->triangle, view, 0, 0, t->backward, team, &chunk);
+  const bool long_row = warp_any(view.width > step);
+  if (!shape.wait && shape.strip == 1) prefetch_rows_ahead(shape, t, row, view, team);
   if (!shape.wait) await_previous_kernel();
-  for (int column = 1 + team.lane; column < columns; column += team.size)
-    prefetch_far(t->backward ? t->other + column * t->work_stride + (size_t)row * bs : t->b + column * t->user_stride + (size_t)home * bs);
 
   for (int column = 0; column < columns; column++) {
+    Scalar *solved = t->solved + column * t->work_stride;
     for (int top = 0; top < bs; top += shape.strip) {
-      const bool loaded = one_chunk || (column == 0 && top == 0);
-      const Scalar *solved = t->solved + column * t->work_stride;
-      Scalar sums[MAX_STRIP];
-      begin_strip(shape.strip, t, row, home, top, column, team, sums);
-      if (shape.wait && column == 0 && top == 0) await_gate(t, slice_first, bs);
+      const bool first_pass = column == 0 && top == 0, loaded = first_pass || (!long_row && bs <= shape.strip);
+      Scalar *result = solved + (row * bs + top + team.lane), given[MAX_STRIP], sums[MAX_STRIP];
+      begin_strip(shape.strip, t, row, home, top, column, team, given, sums);
+      if (shape.wait) result = settled(result);
+      if (shape.wait && first_pass) await_gate(t, slice_first, bs);
       if (loaded) add_chunk(shape, &chunk, false, solved, sums);
-      for (int first = loaded ? step : 0; warp_any(first < view.width); first += step) {
+      for (int first = loaded ? step : 0; (long_row || !loaded) && warp_any(first < view.width); first += step) {
         load_chunk(shape, &t->triangle, view, top, first, t->backward, team, &chunk);
         add_chunk(shape, &chunk, false, solved, sums);
       }
       team_sums(team, shape.strip, sums);
-      end_strip(shape, t, row, home, top, column, team, sums);
+      end_strip(shape, t, result, home, top, column, team, given, sums);
     }
     if (!shape.wait) continue;
-    for (int c = team.lane; c < bs; c += team.size) t->other[column * t->work_stride + (size_t)row * bs + c] = pending_value();
+    for (int c = team.lane; c < bs; c = next_in_block(shape.strip, c, team))
+      t->other[column * t->work_stride + (size_t)row * bs + c] = pending_value();
   }
 }
