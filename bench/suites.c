@@ -4,6 +4,7 @@
 #define SCALAR_PROBLEMS "diffusion7,diffusion27,irregular,convection5"
 #define ALL_PROBLEMS SCALAR_PROBLEMS ",block27,block7"
 #define MULTICOLOR " -pc_factor_mat_ordering_type multicolor"
+#define LEVELCOLOR " -pc_factor_mat_ordering_type levelcolor"
 #define SINGLE " -pc_gpuilu_precision single"
 
 #define FACTOR_PHASES (PHASE(SET_UP) | PHASE(REFACTOR) | PHASE(APPLY))
@@ -19,30 +20,41 @@
   }
 #define CHECKED(pc) .reference = "-pc_type " pc
 
-const Suite suites[] = {{"ilu", "ILU(0) in natural order", SCALAR_PROBLEMS, SOLVER_PHASES,
-                         .ours = {OURS("gpuilu", "ilu", "", CHECKED("ilu"))}, .peers = {CUSPARSE("aijcusparse", "ilu", CHECKED("ilu"))}},
-                        {"blocks", "Block ILU(0) in natural order", "block27,block7", SOLVER_PHASES,
-                         .ours = {OURS("gpuilu", "ilu", "", CHECKED("ilu"))}, .peers = {CUSPARSE("aijcusparse", "ilu", CHECKED("ilu"))}},
-                        {"bsr", "Block sizes, beside cuSPARSE's block routines",
-                         "block7:90:2,block7:70:3,block7:60:4,block7:52:5,block7:42:7,block7:33:10", FACTOR_PHASES,
-                         .ours = {OURS("gpuilu", "ilu", "", CHECKED("ilu"))}, .peers = {{.label = "bsrilu02", .direct = MeasureBsrilu02}}},
-                        {"icc", "IC(0)", "diffusion7,diffusion27,irregular,block27", FACTOR_PHASES,
-                         .ours = {OURS("gpuicc", "icc", "", CHECKED("ilu"))}, .peers = {CUSPARSE("aijcusparse", "icc", CHECKED("ilu"))}},
-                        {"fill", "ILU(1)", "diffusion7:100,diffusion27:60,irregular:80,convection5:1000,block27:36,block7:60",
-                         FACTOR_PHASES, .ours = {OURS("gpuilu", "ilu", " -pc_factor_levels 1", CHECKED("ilu -pc_factor_levels 1"))},
-                         .peers = {CUSPARSE("aijcusparse", "ilu -pc_factor_levels 1", CHECKED("ilu -pc_factor_levels 1"))}},
-                        {"columns", "Eight right-hand sides", ALL_PROBLEMS, PHASE(APPLY) | PHASE(APPLY_EIGHT),
-                         .ours = {OURS("gpuilu", "ilu", "", CHECKED("ilu"))}},
-                        {"coloring", "Colouring at distance 1", ALL_PROBLEMS, PHASE(COLORING),
-                         .ours = {{.label = "gpu", .mat_type = "gpuaij", .options = "-mat_coloring_type gpu"}},
-                         .peers = {{.label = "csrcolor", .direct = MeasureCsrcolor}},
-                         .others = {{.label = "greedy", .mat_type = MATAIJ, .options = "-mat_coloring_type greedy"}}},
-                        {"multicolor", "Multicolour ILU(0)", ALL_PROBLEMS, FACTOR_PHASES,
-                         .ours = {OURS("gpuilu multicolor", "ilu", MULTICOLOR, CHECKED("ilu" MULTICOLOR))},
-                         .peers = {CUSPARSE("aijcusparse, reordered beforehand", "ilu", CHECKED("ilu"), .precolored = PETSC_TRUE)},
-                         .others = {OURS("gpuilu multicolor, single", "ilu", MULTICOLOR SINGLE, CHECKED("ilu" MULTICOLOR)),
-                                    OURS("gpuilu natural", "ilu", "", CHECKED("ilu"))}},
-                        {"cpu", "ILU(0) beside PETSc's own on the CPU, for a PETSc without CUDA", ALL_PROBLEMS, SOLVER_PHASES,
-                         .ours = {OURS("gpuilu", "ilu", "", CHECKED("bjacobi"))},
-                         .peers = {{.label = "aij", .mat_type = MATAIJ, .options = "-pc_type bjacobi"}}},
-                        {0}};
+const Suite suites[] = {
+    {"ilu", "ILU(0) in natural order", SCALAR_PROBLEMS, SOLVER_PHASES, .ours = {OURS("gpuilu", "ilu", "", CHECKED("ilu"))},
+     .peers = {CUSPARSE("aijcusparse", "ilu", CHECKED("ilu"))}},
+    {"blocks", "Block ILU(0) in natural order", "block27,block7", SOLVER_PHASES, .ours = {OURS("gpuilu", "ilu", "", CHECKED("ilu"))},
+     .peers = {CUSPARSE("aijcusparse", "ilu", CHECKED("ilu"))}},
+    {"bsr", "Block sizes, beside cuSPARSE's block routines", "block7:90:2,block7:70:3,block7:60:4,block7:52:5,block7:42:7,block7:33:10",
+     FACTOR_PHASES, .ours = {OURS("gpuilu", "ilu", "", CHECKED("ilu"))}, .peers = {{.label = "bsrilu02", .direct = MeasureBsrilu02}}},
+    {"icc", "IC(0)", "diffusion7,diffusion27,irregular,block27", FACTOR_PHASES, .ours = {OURS("gpuicc", "icc", "", CHECKED("ilu"))},
+     .peers = {CUSPARSE("aijcusparse", "icc", CHECKED("ilu"))}},
+    {"fill", "ILU(1)", "diffusion7:100,diffusion27:60,irregular:80,convection5:1000,block27:36,block7:60", FACTOR_PHASES,
+     .ours = {OURS("gpuilu", "ilu", " -pc_factor_levels 1", CHECKED("ilu -pc_factor_levels 1"))},
+     .peers = {CUSPARSE("aijcusparse", "ilu -pc_factor_levels 1", CHECKED("ilu -pc_factor_levels 1"))}},
+    {"columns", "Eight right-hand sides", ALL_PROBLEMS, PHASE(APPLY) | PHASE(APPLY_EIGHT),
+     .ours = {OURS("gpuilu", "ilu", "", CHECKED("ilu"))}},
+    {"coloring", "Colouring at distance 1", ALL_PROBLEMS, PHASE(COLORING),
+     .ours = {{.label = "gpu", .mat_type = "gpuaij", .options = "-mat_coloring_type gpu"}},
+     .peers = {{.label = "csrcolor", .direct = MeasureCsrcolor}},
+     .others = {{.label = "greedy", .mat_type = MATAIJ, .options = "-mat_coloring_type greedy"}}},
+    {"multicolor", "Multicolour ILU(0)", ALL_PROBLEMS, FACTOR_PHASES,
+     .ours = {OURS("gpuilu multicolor", "ilu", MULTICOLOR, CHECKED("ilu" MULTICOLOR))},
+     .peers = {CUSPARSE("aijcusparse, reordered beforehand", "ilu", CHECKED("ilu"), .precolored = PETSC_TRUE)},
+     .others = {OURS("gpuilu multicolor, single", "ilu", MULTICOLOR SINGLE, CHECKED("ilu" MULTICOLOR)),
+                OURS("gpuilu natural", "ilu", "", CHECKED("ilu"))}},
+    {"solve", "Time to solution", ALL_PROBLEMS, PHASE(SET_UP) | PHASE(SOLVE),
+     .ours = {OURS("ours: natural", "ilu", "", .resident = PETSC_TRUE),
+              OURS("ours: multicolor, single", "ilu", MULTICOLOR SINGLE, .resident = PETSC_TRUE),
+              OURS("ours: levelcolor, single", "ilu", LEVELCOLOR SINGLE, .resident = PETSC_TRUE)},
+     .peers = {CUSPARSE("peer: ilu", "ilu", ), CUSPARSE("peer: ilu, reordered beforehand", "ilu", .precolored = PETSC_TRUE),
+               CUSPARSE("peer: jacobi", "jacobi", )},
+     .others = {OURS("ours: levelcolor, single, host vectors", "ilu", LEVELCOLOR SINGLE, .resident = PETSC_TRUE,
+                     .host_vectors = PETSC_TRUE),
+                CUSPARSE("gamg", "gamg", )}},
+    {"ranks", "Time to solution on the CPU", ALL_PROBLEMS, PHASE(SET_UP) | PHASE(SOLVE),
+     .others = {{.label = "aij, bjacobi and ilu", .mat_type = MATAIJ, .options = "-pc_type bjacobi"}}},
+    {"cpu", "ILU(0) beside PETSc's own on the CPU, for a PETSc without CUDA", ALL_PROBLEMS, SOLVER_PHASES,
+     .ours = {OURS("gpuilu", "ilu", "", CHECKED("bjacobi"))},
+     .peers = {{.label = "aij", .mat_type = MATAIJ, .options = "-pc_type bjacobi"}}},
+    {0}};

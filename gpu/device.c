@@ -75,15 +75,20 @@ void arena_free(Arena *arena, const void *pointer)
   free(record);
 }
 
+void arena_release_since(Arena *arena, const struct Allocation *before)
+{
+  while (arena->newest != before) arena_free(arena, arena->newest->pointer);
+}
+
 void arena_release(Arena *arena)
 {
-  while (arena->newest) arena_free(arena, arena->newest->pointer);
+  arena_release_since(arena, NULL);
 }
 
 bool arena_keep(Arena *arena, const struct Allocation *before)
 {
   if (!arena->device->status) return true;
-  while (arena->newest != before) arena_free(arena, arena->newest->pointer);
+  arena_release_since(arena, before);
   return false;
 }
 

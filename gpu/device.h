@@ -51,7 +51,9 @@ void device_fail(Device *device, DeviceStatus status, const char *format, ...) _
 void *arena_allocate(Arena *arena, Memory memory, size_t bytes);
 void arena_free(Arena *arena, const void *pointer);
 void arena_release(Arena *arena);
-/* Ends a step that began when `before` was the newest allocation. If it failed, frees what it took and returns false. */
+/* Frees what was allocated since `before` was the newest allocation. */
+void arena_release_since(Arena *arena, const struct Allocation *before);
+/* Ends a step that began at `before`. If it failed, frees what it took and returns false. */
 bool arena_keep(Arena *arena, const struct Allocation *before);
 #define ARENA_NEW(arena, Type, count) ((Type *)arena_allocate(arena, MEMORY_DEVICE, sizeof(Type) * (size_t)(count)))
 #define ARENA_HOST(arena, Type, count) ((Type *)arena_allocate(arena, MEMORY_HOST, sizeof(Type) * (size_t)(count)))

@@ -53,6 +53,8 @@ struct Executor {
   void (*multiply)(Device *, const ProductTask *);
   void (*factor)(Device *, const FactorTask *);
   void (*sweep)(Device *, const SweepTask *);
+
+  void (*vector_pass)(Device *, const VectorTask *);
 };
 
 #define DEVICE_RUN(device, primitive, ...) ((device)->status ? (void)0 : (device)->executor->primitive(device, __VA_ARGS__))

@@ -64,8 +64,13 @@ FactorOutcome factor_compute(Factor *factor, const Mirror *mirror, Pivoting pivo
 void factor_free(Factor *factor);
 size_t factor_scalars(const Factor *factor);
 
+typedef struct {
+  bool transposed;
+  bool in_factor_order; /* b and x are numbered as the factor is, and are not the same array */
+} Application;
+
 /* x = M^-1 b, or M^-T b, for `count` columns. */
-void factor_apply(Factor *factor, bool transposed, int count, Columns b, Columns x);
+void factor_apply(Factor *factor, Application how, int count, Columns b, Columns x);
 
 /* For the factor's own files. */
 bool factor_sweeps_wait(const Factor *factor);

@@ -71,8 +71,9 @@ static void sweep(const Factor *factor, const Triangle *triangle, SweepTask task
   }
 }
 
-void factor_apply(Factor *factor, bool transposed, int count, Columns b, Columns x)
+void factor_apply(Factor *factor, Application how, int count, Columns b, Columns x)
 {
+  const bool transposed = how.transposed;
   const Levels *levels = &factor->levels;
   if (levels->rows == 0 || count == 0) return;
   const Triangles *triangles = transposed ? transposed_triangles(factor) : &factor->triangles;
@@ -96,6 +97,11 @@ void factor_apply(Factor *factor, bool transposed, int count, Columns b, Columns
     backward.x = x.values + first * x.stride;
     backward.user_stride = x.stride;
     backward.solved = forward.other = solution;
+    if (how.in_factor_order) forward.home = backward.home = NULL;
+    if (how.in_factor_order && !both.wait && count == 1) {
+      backward.solved = backward.x;
+      backward.x = NULL;
+    }
     sweep(factor, &triangles->lower, forward);
     sweep(factor, &triangles->upper, backward);
   }

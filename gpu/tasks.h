@@ -57,10 +57,12 @@ typedef struct {
   int *out_of_range; /* set if a value does not fit a float; may be NULL */
 } GatherTask;
 
-/* to[to_index[i]] = from[from_index[i]]. Any array but `to` may be NULL, for the identity. */
+/* to[to_index[i]] = from[from_index[i]]. Any array but `to` may be NULL, for the identity. With a block size, `from`
+   renames blocks, and the result renames their rows. */
 typedef struct {
   int *to;
   const int *to_index, *from, *from_index;
+  int bs;
 } IndexTask;
 
 /* The same for blocks of bs scalars, where `from` is required. */
@@ -210,3 +212,50 @@ typedef struct {
   int columns;
   size_t user_stride, work_stride; /* between columns of b or x, and of solved and other */
 } SweepTask;
+
+/* A Krylov method keeps its scalars in numbered slots on the device. Slot 0 holds one. */
+
+/* constant * (over[0] / under[0]) * (over[1] / under[1]), or its square root. If that is not finite it counts as zero,
+   so that a step which was queued before a breakdown was known changes nothing. */
+typedef struct {
+  double constant;
+  int over[2], under[2];
+  bool root;
+} Coefficient;
+
+/* A term whose coefficient is zero is not read. */
+typedef struct {
+  Coefficient coefficient;
+  const Scalar *vector;
+} Term;
+
+enum { MOST_UPDATES = 2, MOST_TERMS = 9, MOST_DOTS = 8 };
+
+/* One pass over vectors: every update is made from the old values, and then every dot product from the new. It has
+   either up to three terms in each update and three dots, or one update and one dot, or only dots. */
+typedef struct {
+  struct {
+    Scalar *to;
+    Term terms[MOST_TERMS];
+  } updates[MOST_UPDATES];
+  struct {
+    const Scalar *a, *b; /* the sum of a * conj(b) */
+    bool bilinear;       /* without the conjugate */
+  } dots[MOST_DOTS];
+  int first_slot; /* where the dot products go, one after the other */
+
+  int length;
+  Scalar *slots, *host_slots; /* the second is pinned, and gets a copy of the dot products */
+} VectorTask;
+
+typedef struct {
+  int updates, terms, dots;
+} VectorShape;
+
+/* Expands CALL(updates, terms, dots) for the smallest shape that holds a task, as constants. */
+#define WITH_VECTOR_SHAPE(task, CALL)                                                                                                      \
+  if ((task)->dots[3].a) CALL(0, 0, MOST_DOTS);                                                                                            \
+  else if ((task)->updates[0].terms[3].vector) CALL(1, MOST_TERMS, 1);                                                                     \
+  else if (!(task)->updates[0].to) CALL(0, 0, 3);                                                                                          \
+  else if (!(task)->dots[0].a) CALL(MOST_UPDATES, 3, 0);                                                                                   \
+  else CALL(MOST_UPDATES, 3, 3)

@@ -14,6 +14,9 @@
 #define MATORDERINGLEVELCOLOR "levelcolor"
 #define PCGPUILU "gpuilu"
 #define PCGPUICC "gpuicc"
+#define KSPGPUCG "gpucg"
+#define KSPGPUBCGS "gpubcgs"
+#define KSPGPUGMRES "gpugmres"
 
 #ifdef __cplusplus
   #define GPUAIJ_EXTERN extern "C" __attribute__((visibility("default")))

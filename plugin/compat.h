@@ -29,6 +29,16 @@ typedef void *DestroyContext;
   #define SET_MAT_APPLY_TRANSPOSE(pc, function) ((void)(function))
 #endif
 
+/* 3.26 dropped the preconditioner's diagonal scaling, and moved the choice of Gram-Schmidt from GMRES to every KSP. */
+#if PETSC_VERSION_LT(3, 26, 0)
+  #define PC_SCALES_DIAGONALLY(pc) ((pc)->diagonalscale)
+  #define GET_ORTHOGONALIZATION(ksp, modified, refinement) ((void)0)
+#else
+  #define PC_SCALES_DIAGONALLY(pc) PETSC_FALSE
+  #define GET_ORTHOGONALIZATION(ksp, modified, refinement)                                                                                 \
+    ((modified) = (ksp)->orthog == KSPOrthogonalizationModifiedGramSchmidt, (refinement) = (ksp)->cgstype)
+#endif
+
 /* Before 3.19 a dense CUDA matrix is reached through its host copy, and before 3.20 PETSc works on the null stream. */
 #if PETSC_VERSION_LT(3, 19, 0)
   #define MatDenseGetArrayReadAndMemType(A, array, type) MatDenseGetArrayRead(A, array)

@@ -34,9 +34,10 @@ PetscErrorCode DeviceInitialize(void)
 {
   static const char *const choices[] = {"auto", "cuda", "host"};
   static const char *const names[EVENT_COUNT] = {
-      [EVENT_PATTERN] = "GpuaijPattern", [EVENT_VALUES] = "GpuaijValues",   [EVENT_MULT] = "GpuaijMult",
-      [EVENT_ANALYSE] = "GpuaijAnalyse", [EVENT_FACTOR] = "GpuaijFactor",   [EVENT_SWEEP] = "GpuaijSweep",
-      [EVENT_COLOR] = "GpuaijColor",     [EVENT_VECTOR_IN] = "GpuaijVecIn", [EVENT_VECTOR_OUT] = "GpuaijVecOut"};
+      [EVENT_PATTERN] = "GpuaijPattern",  [EVENT_VALUES] = "GpuaijValues",       [EVENT_MULT] = "GpuaijMult",
+      [EVENT_ANALYSE] = "GpuaijAnalyse",  [EVENT_FACTOR] = "GpuaijFactor",       [EVENT_SWEEP] = "GpuaijSweep",
+      [EVENT_COLOR] = "GpuaijColor",      [EVENT_VECTOR_PASS] = "GpuaijVecPass", [EVENT_VECTOR_IN] = "GpuaijVecIn",
+      [EVENT_VECTOR_OUT] = "GpuaijVecOut"};
   PetscInt choice = CHOOSE_AUTO;
   MPI_Comm node;
 

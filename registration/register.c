@@ -1,6 +1,7 @@
 /* Hands the plugin's names to PETSc. */
 #include "plugin/coloring/coloring.h"
 #include "plugin/device.h"
+#include "plugin/ksp/krylov.h"
 #include "plugin/mat/subtype.h"
 #include "plugin/pc/incomplete.h"
 
@@ -39,6 +40,9 @@ PetscErrorCode GpuaijInitializePackage(void)
   PetscCall(MatOrderingRegister(MATORDERINGLEVELCOLOR, MatGetOrdering_Color));
   PetscCall(PCRegister(PCGPUILU, PCCreate_GPUILU));
   PetscCall(PCRegister(PCGPUICC, PCCreate_GPUICC));
+  PetscCall(KSPRegister(KSPGPUCG, KSPCreate_GPUCG));
+  PetscCall(KSPRegister(KSPGPUBCGS, KSPCreate_GPUBCGS));
+  PetscCall(KSPRegister(KSPGPUGMRES, KSPCreate_GPUGMRES));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 

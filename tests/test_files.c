@@ -101,5 +101,26 @@ static PetscErrorCode shifted_ic_beats_jacobi_on_stiffness_matrices(void)
   return 0;
 }
 
-MAIN(CASE(products_colourings_applications_and_iterations_are_right),
+/* In the preconditioned norm, PETSc's default, GMRES calls this converged at a true residual near one. */
+static PetscErrorCode by_default_converged_means_a_small_true_residual(void)
+{
+  const char *const methods[] = {"gpugmres", "gpubcgs"};
+  Mat A;
+
+  PetscCall(Read("sherman3", &A));
+  for (int i = 0; i < COUNT(methods); i++) {
+    KSPConvergedReason reason;
+    PetscReal residual;
+    KSP ksp;
+
+    PetscCall(NewKSP(A, &ksp, "-ksp_type %s -pc_type gpuilu", methods[i]));
+    PetscCall(Solve(ksp, A, &reason, NULL, &residual));
+    EXPECT(reason > 0 && residual < 1.1e-5, "%s ended by %s at %g", methods[i], KSPConvergedReasons[reason], (double)residual);
+    PetscCall(KSPDestroy(&ksp));
+  }
+  PetscCall(MatDestroy(&A));
+  return 0;
+}
+
+MAIN(CASE(by_default_converged_means_a_small_true_residual), CASE(products_colourings_applications_and_iterations_are_right),
      CASE(missing_diagonals_fail_by_name_and_factor_with_the_suggested_shift), CASE(shifted_ic_beats_jacobi_on_stiffness_matrices))

@@ -15,6 +15,7 @@ static void close_device(Device *device)
   Context *context = context_of(device);
   if (context->mark) (void)cudaEventDestroy(context->mark);
   (void)cudaFree(context->turns);
+  (void)cudaFree(context->partial_sums);
 }
 
 static void *allocate(Device *device, Memory memory, size_t bytes)
@@ -92,6 +93,7 @@ static const Executor *cuda_executor(void)
   executor.multiply = cuda_multiply;
   executor.factor = cuda_factor;
   executor.sweep = cuda_sweep;
+  executor.vector_pass = cuda_vector_pass;
   cuda_add_loops(&executor);
   return &executor;
 }
@@ -114,6 +116,7 @@ void device_open_cuda(Device *device, int index)
   cuda_check(device, cudaGetDeviceProperties(&properties, index), "describing the GPU");
   cuda_check(device, cudaEventCreateWithFlags(&context.mark, cudaEventDisableTiming), "starting the GPU");
   cuda_check(device, cudaMalloc(&context.turns, sizeof *context.turns), "starting the GPU");
+  cuda_check(device, cudaMalloc(&context.partial_sums, sizeof(Scalar) * MOST_DOTS * MOST_VECTOR_BLOCKS), "starting the GPU");
   cuda_check(device, cudaMemset(context.turns, 0, sizeof *context.turns), "starting the GPU");
   cuda_check(device, cudaDeviceSynchronize(), "starting the GPU");
   if (cudaFuncGetAttributes(&compiled, probe_kernel) != cudaSuccess)
@@ -121,5 +124,6 @@ void device_open_cuda(Device *device, int index)
                 properties.name, properties.major, properties.minor);
   /* What counts is the architecture that the kernels were compiled for: older code never awaits the previous kernel. */
   context.can_chain = compiled.ptxVersion >= 90;
+  context.multiprocessors = properties.multiProcessorCount;
   (void)snprintf(device->name, sizeof device->name, "cuda %d (%s)", index, properties.name);
 }

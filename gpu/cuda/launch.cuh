@@ -4,9 +4,13 @@
 #include "../executor.h"
 #include <cuda_runtime.h>
 
+enum { MOST_VECTOR_BLOCKS = 2048 };
+
 typedef struct {
   cudaEvent_t mark;
-  unsigned *turns; /* for take_turn(); zero between kernels */
+  unsigned *turns;      /* for take_turn(); zero between kernels */
+  Scalar *partial_sums; /* MOST_DOTS for each of MOST_VECTOR_BLOCKS */
+  int multiprocessors;
   bool can_chain;
 } Context;
 
@@ -53,4 +57,5 @@ void cuda_sort_pairs(Device *device, int count, const int *keys, const int *valu
 void cuda_sort_rows(Device *device, const Pattern *sorted, const int *unsorted_col);
 void cuda_multiply(Device *device, const ProductTask *task);
 void cuda_factor(Device *device, const FactorTask *task);
+void cuda_vector_pass(Device *device, const VectorTask *task);
 void cuda_sweep(Device *device, const SweepTask *task);

@@ -6,6 +6,7 @@ enum { THREADS = 256, LONG_THREADS = 512 };
 
 template <int STRIP> static __global__ void __launch_bounds__(THREADS) product_kernel(const __grid_constant__ ProductTask task)
 {
+  await_previous_kernel();
   const int log_lanes = __ffs(task.lanes) - 1;
   const unsigned row = blockIdx.x * (THREADS >> log_lanes) + (threadIdx.x >> log_lanes);
   const Team team = {(int)threadIdx.x & (task.lanes - 1), task.lanes};
@@ -39,7 +40,7 @@ template <int STRIP> static __global__ void __launch_bounds__(LONG_THREADS) long
 
 void cuda_multiply(Device *device, const ProductTask *task)
 {
-  const Launch rows = {"the product", (int64_t)task->matrix.pattern.rows * task->lanes, THREADS};
+  const Launch rows = {"the product", (int64_t)task->matrix.pattern.rows * task->lanes, THREADS, 0, true};
   const Launch long_rows = {"the product's long rows", (int64_t)task->long_count * LONG_THREADS, LONG_THREADS};
 #define CALL(strip) launch(device, rows, product_kernel<strip>, *task)
   WITH_STRIP(task->matrix.bs, CALL)

@@ -5,6 +5,7 @@
 #include "../rows/loops.h"
 #include "../rows/product.h"
 #include "../rows/sweep.h"
+#include "../rows/vector.h"
 #include <limits.h>
 #include <stdlib.h>
 #include <unistd.h>
@@ -150,6 +151,22 @@ static void sweep(Device *device, const SweepTask *task)
 #undef CALL
 }
 
+ROW_FN void pass_elements(VectorShape shape, const VectorTask task)
+{
+  Scalar coefficients[MOST_UPDATES * MOST_TERMS], sums[MOST_DOTS] = {0};
+  for (int k = 0; k < shape.updates * shape.terms; k++) coefficients[k] = vector_coefficient(shape, &task, k);
+  for (int i = 0; i < task.length; i++) vector_element(shape, &task, coefficients, i, sums);
+  for (int d = 0; d < shape.dots; d++) store_dot(&task, d, sums[d]);
+}
+
+static void vector_pass(Device *device, const VectorTask *task)
+{
+  (void)device;
+#define CALL(updates, terms, dots) pass_elements((VectorShape){updates, terms, dots}, *task)
+  WITH_VECTOR_SHAPE(task, CALL);
+#undef CALL
+}
+
 #define ENTRY(name, Task) .name = (name),
 static const Executor host_executor = {.close = nothing_pending,
                                        .allocate = allocate,
@@ -166,6 +183,7 @@ static const Executor host_executor = {.close = nothing_pending,
                                        .multiply = multiply,
                                        .factor = factor,
                                        .sweep = sweep,
+                                       .vector_pass = vector_pass,
                                        ROW_LOOPS(ENTRY) ORDERED_LOOPS(ENTRY)};
 
 void device_open_host(Device *device)

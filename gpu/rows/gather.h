@@ -53,7 +53,8 @@ ROW_FN void gather_values_row(const GatherTask *t, int row, Team team)
 ROW_FN void move_indices_row(const IndexTask *t, int i, Team team)
 {
   (void)team;
-  t->to[renamed(t->to_index, i)] = renamed(t->from, renamed(t->from_index, i));
+  const int index = renamed(t->from_index, i), bs = larger(t->bs, 1);
+  t->to[renamed(t->to_index, i)] = renamed(t->from, index / bs) * bs + index % bs;
 }
 
 /* Runs over scalars, not blocks. */

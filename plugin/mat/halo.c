@@ -65,9 +65,9 @@ static void StartDownload(Device *device, const HaloBuffer *buffer)
   device_mark(device);
 }
 
-void HaloFetchBegin(Halo *halo, const Scalar *x)
+void HaloFetchBegin(Halo *halo, const int *places, const Scalar *x)
 {
-  const MoveTask pack = {.to = halo->shared.device, .from = x, .from_index = halo->shared_places, .bs = 1};
+  const MoveTask pack = {.to = halo->shared.device, .from = x, .from_index = places, .bs = 1};
   DEVICE_RUN(halo->arena.device, move_scalars, halo->shared.count, 1, &pack);
   StartDownload(halo->arena.device, &halo->shared);
 }
@@ -88,9 +88,9 @@ void HaloReturnBegin(Halo *halo)
   StartDownload(halo->arena.device, &halo->ghosts);
 }
 
-PetscErrorCode HaloReturnEnd(Halo *halo, Scalar *y)
+PetscErrorCode HaloReturnEnd(Halo *halo, const int *places, Scalar *y)
 {
-  const MoveTask add = {.to = y, .to_index = halo->shared_places, .from = halo->shared.device, .bs = 1, .add = true};
+  const MoveTask add = {.to = y, .to_index = places, .from = halo->shared.device, .bs = 1, .add = true};
 
   PetscFunctionBegin;
   device_wait_mark(halo->arena.device);

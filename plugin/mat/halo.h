@@ -21,10 +21,10 @@ typedef struct {
 PetscErrorCode HaloSetUp(Halo *halo, PetscLayout layout, PetscInt count, PetscInt bs, const PetscInt columns[]);
 PetscErrorCode HaloReset(Halo *halo);
 
-/* Fills ghosts.device from the owners' x. */
-void HaloFetchBegin(Halo *halo, const Scalar *x);
+/* Fills ghosts.device from the owners' x. `places` are shared_places, or what a reordering has made of them. */
+void HaloFetchBegin(Halo *halo, const int *places, const Scalar *x);
 PetscErrorCode HaloFetchEnd(Halo *halo);
 
 /* Adds ghosts.device into the owners' y. */
 void HaloReturnBegin(Halo *halo);
-PetscErrorCode HaloReturnEnd(Halo *halo, Scalar *y);
+PetscErrorCode HaloReturnEnd(Halo *halo, const int *places, Scalar *y);

@@ -6,6 +6,12 @@ static const char attached_name[] = "GpuaijMirror";
 
 typedef enum { FORMAT_AIJ, FORMAT_BAIJ, FORMAT_SBAIJ, FORMAT_OTHER } Format;
 
+PetscInt64 NewVersion(void)
+{
+  static PetscInt64 versions;
+  return ++versions;
+}
+
 static PetscErrorCode MatGetFormat(Mat A, Format *format)
 {
   static const MatType types[] = {[FORMAT_AIJ] = MATSEQAIJ, [FORMAT_BAIJ] = MATSEQBAIJ, [FORMAT_SBAIJ] = MATSEQSBAIJ};
@@ -83,7 +89,6 @@ PetscErrorCode IndicesToInt(PetscInt count, const PetscInt from[], int *to[])
 
 static PetscErrorCode UploadPattern(MatMirror *mirror, const PatternKey *key, PetscInt unit, const PetscInt start[], const PetscInt col[])
 {
-  static PetscInt64 versions;
   const PetscInt64 largest = PetscMax(PetscMax(key->rows, key->cols) + GROUP_ROWS, key->entries * unit * unit);
   HostPattern host = {(int)(key->rows / unit), (int)(key->cols / unit), (int)unit, (int)key->bs, (const int *)start,
                       (const int *)col,        (Reading)key->reading};
@@ -108,7 +113,7 @@ static PetscErrorCode UploadPattern(MatMirror *mirror, const PatternKey *key, Pe
     PetscCall(PetscFree(narrow_col));
   }
   mirror->key = *key;
-  mirror->pattern_version = device->status ? 0 : ++versions;
+  mirror->pattern_version = device->status ? 0 : NewVersion();
   if (device->status) mirror_free(&mirror->gpu);
   PetscCall(DeviceEnd(EVENT_PATTERN, 0));
   PetscFunctionReturn(PETSC_SUCCESS);
@@ -160,6 +165,7 @@ static PetscErrorCode UploadValues(Mat A, Format format, MatMirror *mirror)
   else PetscCall((format == FORMAT_BAIJ ? MatSeqBAIJRestoreArray : MatSeqSBAIJRestoreArray)(A, &values));
   /* The block formats have only a getter that counts as a change, and nothing was changed. */
   mirror->state = ((PetscObject)A)->state = state;
+  mirror->values_version = NewVersion();
   mirror->values_current = (PetscBool)!mirror->gpu.arena.device->status;
   PetscCall(DeviceEnd(EVENT_VALUES, 0));
   PetscFunctionReturn(PETSC_SUCCESS);

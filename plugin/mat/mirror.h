@@ -12,13 +12,17 @@ typedef struct {
 
 typedef struct {
   Mirror gpu;
-  PetscInt64 pattern_version; /* unique in the process; 0 while nothing is mirrored */
+  PetscInt64 pattern_version; /* 0 while nothing is mirrored */
+  PetscInt64 values_version;
   PatternKey key;
   PetscObjectState state;
   PetscBool values_current;
   PetscBool is_diagonal_block; /* of a parallel matrix, and then: */
   PetscInt first_row;
 } MatMirror;
+
+/* A positive number that the process has not used before. */
+PetscInt64 NewVersion(void);
 
 PetscErrorCode MatIsMirrorable(Mat A, PetscBool *mirrorable);
 

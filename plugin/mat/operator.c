@@ -7,6 +7,7 @@ static const char attached_name[] = "GpuaijParallel";
 /* What a parallel matrix has beside the mirrors of its two halves. */
 typedef struct {
   Halo halo;
+  PetscInt64 halo_version;
   PetscInt *columns, column_count; /* that the halo was made for */
   PetscBool checked[2];            /* all ranks are known to be ready for the product, and for the transposed one */
   PetscObjectId id;
@@ -70,6 +71,7 @@ static PetscErrorCode UpdateHalo(Mat A, const Halves *h, Parallel *parallel)
   PetscCall(PetscMalloc1(count, &parallel->columns));
   if (count) PetscCall(PetscArraycpy(parallel->columns, h->columns, count));
   parallel->column_count = count;
+  parallel->halo_version = NewVersion();
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -93,34 +95,46 @@ static PetscErrorCode UpdateParallel(Mat A, const Halves *h, Parallel *parallel)
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static PetscErrorCode PrepareHalf(Mat half, PetscBool transposed, Mirror **gpu)
+static PetscErrorCode PrepareHalf(Mat half, Operator *op, Product *product)
 {
   MatMirror *mirror;
 
   PetscFunctionBegin;
   PetscCall(MatMirrorGet(half, &mirror));
-  *gpu = &mirror->gpu;
-  if (mirror->values_current) (void)mirror_product(*gpu, transposed);
+  if (mirror->values_current) *product = *mirror_product(&mirror->gpu, op->transposed);
+  op->pattern_version = PetscMax(op->pattern_version, mirror->pattern_version);
+  op->values_version = PetscMax(op->values_version, mirror->values_version);
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode MatIsOperator(Mat A, PetscBool *is)
+{
+  Halves h;
+
+  PetscFunctionBegin;
+  PetscCall(MatGetHalves(A, &h));
+  PetscCall(MatIsMirrorable(h.half[0], is));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
 PetscErrorCode OperatorGet(Mat A, PetscBool transposed, Operator *op)
 {
   Parallel *parallel = NULL;
-  Device *device;
   Halves h;
 
   PetscFunctionBegin;
   *op = (Operator){.transposed = transposed};
-  PetscCall(DeviceGet(&device));
+  PetscCall(DeviceGet(&op->device));
   PetscCall(MatGetHalves(A, &h));
   if (h.half[1]) {
     PetscCall(Attached((PetscObject)A, attached_name, sizeof *parallel, ParallelDestroy, &parallel));
     PetscCall(UpdateParallel(A, &h, parallel));
-    PetscCall(PrepareHalf(h.half[1], transposed, &op->off_diagonal));
+    PetscCall(PrepareHalf(h.half[1], op, &op->off_diagonal));
     op->halo = &parallel->halo;
+    op->shared_places = parallel->halo.shared_places;
+    op->pattern_version = PetscMax(op->pattern_version, parallel->halo_version);
   }
-  PetscCall(PrepareHalf(h.half[0], transposed, &op->diagonal));
+  PetscCall(PrepareHalf(h.half[0], op, &op->diagonal));
   /* A rank that failed alone would leave the others waiting for its halo. */
   PetscCall(
       DeviceCheck(parallel && !parallel->checked[transposed] ? PetscObjectComm((PetscObject)A) : PETSC_COMM_SELF, "mirroring a matrix"));
@@ -130,17 +144,16 @@ PetscErrorCode OperatorGet(Mat A, PetscBool transposed, Operator *op)
 
 PetscErrorCode OperatorApply(const Operator *op, const Scalar *x, const Scalar *addend, Scalar *y)
 {
-  Device *device = op->diagonal->arena.device;
-  const Product *diagonal = mirror_product(op->diagonal, op->transposed);
-  const Product *off_diagonal = op->halo ? mirror_product(op->off_diagonal, op->transposed) : NULL;
-  const size_t scalars = matrix_scalars(&diagonal->matrix) + (off_diagonal ? matrix_scalars(&off_diagonal->matrix) : 0);
+  Device *device = op->device;
+  const Product *diagonal = &op->diagonal, *off_diagonal = &op->off_diagonal;
+  const size_t scalars = matrix_scalars(&diagonal->matrix) + matrix_scalars(&off_diagonal->matrix);
 
   PetscFunctionBegin;
   PetscCall(DeviceBegin(EVENT_MULT));
   if (!op->halo) {
     product_apply(device, diagonal, x, addend, y);
   } else if (!op->transposed) {
-    HaloFetchBegin(op->halo, x);
+    HaloFetchBegin(op->halo, op->shared_places, x);
     product_apply(device, diagonal, x, addend, y);
     PetscCall(HaloFetchEnd(op->halo));
     if (op->halo->ghosts.count) product_apply(device, off_diagonal, op->halo->ghosts.device, y, y);
@@ -148,7 +161,7 @@ PetscErrorCode OperatorApply(const Operator *op, const Scalar *x, const Scalar *
     product_apply(device, off_diagonal, x, NULL, op->halo->ghosts.device);
     HaloReturnBegin(op->halo);
     product_apply(device, diagonal, x, addend, y);
-    PetscCall(HaloReturnEnd(op->halo, y));
+    PetscCall(HaloReturnEnd(op->halo, op->shared_places, y));
   }
   PetscCall(DeviceEnd(EVENT_MULT, 2.0 * (PetscLogDouble)scalars));
   PetscFunctionReturn(PETSC_SUCCESS);

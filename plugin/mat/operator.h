@@ -5,10 +5,16 @@
 
 /* Valid until the matrix changes. */
 typedef struct {
-  Mirror *diagonal, *off_diagonal; /* the second is NULL for a sequential matrix */
-  Halo *halo;
+  Device *device;
+  Product diagonal, off_diagonal; /* already transposed, if the operator is */
+  Halo *halo;                     /* NULL for a sequential matrix, which has no off-diagonal block */
+  const int *shared_places;       /* where the halo's shared entries lie in a local vector */
   PetscBool transposed;
+  PetscInt64 pattern_version, values_version; /* the newest of both blocks' */
 } Operator;
+
+/* Whether OperatorGet() takes the matrix. */
+PetscErrorCode MatIsOperator(Mat A, PetscBool *is);
 
 /* Collective. Brings the mirrors up to date, and raises any device error. */
 PetscErrorCode OperatorGet(Mat A, PetscBool transposed, Operator *op);

@@ -158,6 +158,15 @@ static PetscErrorCode PCFactorGetMatrix_GPUILU(PC pc, Mat *factor)
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+PetscErrorCode PCGetIncomplete(PC pc, Incomplete **inc)
+{
+  const PC_GPUILU *ilu = pc->data;
+
+  PetscFunctionBegin;
+  *inc = pc->ops->apply == PCApply_GPUILU && pc->setupcalled && !ilu->failure ? ilu->factor->data : NULL;
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
 static PetscErrorCode PCView_GPUILU(PC pc, PetscViewer viewer)
 {
   MPI_Comm comm = PetscObjectComm((PetscObject)pc);

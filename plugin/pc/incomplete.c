@@ -89,6 +89,7 @@ static PetscErrorCode Analyse(Incomplete *inc, Mat A, const Mirror *mirror)
     plan.row_order = row_order;
     plan.col_order = same_order ? row_order : col_order;
   }
+  inc->analysis = NewVersion();
   PetscCall(DeviceBegin(EVENT_ANALYSE));
   factor_analyse(&inc->gpu, mirror, &plan);
   PetscCall(DeviceEnd(EVENT_ANALYSE, 0));
@@ -148,13 +149,21 @@ PetscErrorCode IncompleteFactor(Mat F, Mat A)
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+PetscErrorCode IncompleteApply(Incomplete *inc, Application how, int count, Columns b, Columns x)
+{
+  PetscFunctionBegin;
+  PetscCall(DeviceBegin(EVENT_SWEEP));
+  factor_apply(&inc->gpu, how, count, b, x);
+  PetscCall(DeviceEnd(EVENT_SWEEP, 2.0 * (PetscLogDouble)factor_scalars(&inc->gpu) * count));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
 /* Closes both arrays. */
 static PetscErrorCode Sweep(Incomplete *inc, PetscBool transposed, Array *b, Array *x)
 {
   PetscFunctionBegin;
-  PetscCall(DeviceBegin(EVENT_SWEEP));
-  factor_apply(&inc->gpu, transposed, (int)b->columns, b->device, x->device);
-  PetscCall(DeviceEnd(EVENT_SWEEP, 2.0 * (PetscLogDouble)factor_scalars(&inc->gpu) * (PetscLogDouble)b->columns));
+  PetscCall(IncompleteApply(inc, (Application){.transposed = transposed}, (int)b->columns, b->device, x->device));
+  inc->took_host_vectors = (PetscBool)(b->on_host || b->staged);
   PetscCall(ArrayClose(x));
   if (b != x) PetscCall(ArrayClose(b));
   PetscCall(DeviceCheck(PETSC_COMM_SELF, "applying a factor"));

@@ -24,9 +24,11 @@ typedef struct {
 
   Factor gpu;
   PetscInt64 pattern_version; /* of the mirror that was analysed; 0 if none */
+  PetscInt64 analysis;        /* the version of the factor's own order and pattern */
   PetscInt declared_bs;
   size_t matrix_scalars, matrix_bytes;
   PetscBool computed;
+  PetscBool took_host_vectors; /* in the last application */
   FactorOutcome outcome;
   PetscInt first_row; /* the global number of row 0, or -1 if that is not known */
 } Incomplete;
@@ -50,6 +52,12 @@ PetscErrorCode IncompleteFactor(Mat F, Mat A);
 /* x = M^-1 b or M^-T b on this rank's rows. Both are vectors, or both dense matrices. */
 PetscErrorCode IncompleteSolve(Incomplete *inc, PetscBool transposed, Vec b, Vec x);
 PetscErrorCode IncompleteMatSolve(Incomplete *inc, PetscBool transposed, Mat B, Mat X);
+
+/* The same on device arrays. Device errors are left for DeviceCheck(). */
+PetscErrorCode IncompleteApply(Incomplete *inc, Application how, int count, Columns b, Columns x);
+
+/* The factor of a gpuilu or gpuicc that has been set up and has not failed; otherwise NULL. */
+PetscErrorCode PCGetIncomplete(PC pc, Incomplete **inc);
 
 /* Collective. If any rank's factorization failed, says so once or raises the error, and returns the reason. */
 enum { FAILURE_MESSAGE_BYTES = 700 };

@@ -106,5 +106,9 @@ PetscErrorCode IncompleteView(MPI_Comm comm, const Incomplete *inc, PetscViewer 
                                    maxima[WAITS] > 0 ? "sweep" : "level"));
   PetscCall(PetscViewerASCIIPrintf(viewer, "  device memory: %.0f bytes for the factor, %.0f for the matrix that it came from\n",
                                    sums[BYTES], sums[MATRIX_BYTES]));
+  if (inc->took_host_vectors)
+    PetscCall(PetscViewerASCIIPrintf(
+        viewer, "  was given host vectors, which cross the bus to a GPU on every call; faster: -ksp_type %s%s\n",
+        inc->cholesky ? KSPGPUCG : KSPGPUGMRES ", " KSPGPUBCGS " or " KSPGPUCG, PetscDefined(HAVE_CUDA) ? ", or -vec_type cuda" : ""));
   PetscFunctionReturn(PETSC_SUCCESS);
 }

@@ -1,0 +1,173 @@
+/* gpucg: conjugate gradients with its vectors on the device.
+
+   Options:
+     -ksp_type gpucg
+     -ksp_cg_type hermitian|symmetric   with complex scalars
+
+   An iteration makes two reductions. x is updated one step late, in the pass that makes the next direction: that reads
+   the direction once less, and by then the host has seen that the step was sound. */
+#include "krylov.h"
+
+typedef struct {
+  Krylov krylov;
+  KSPCGType type;
+  Coefficient pending; /* of the step along p that x has not yet taken */
+} KSP_GPUCG;
+
+enum { VECTOR_R = FIRST_OWN_VECTOR, VECTOR_P, VECTOR_Z, VECTORS };
+
+/* Iterations alternate between two sets of slots. The first three are made together, and so are summed together. */
+enum { RR, RZ, ZZ, PAP, SET };
+
+static int Slot(PetscInt iteration, int name)
+{
+  return 1 + (int)(iteration % 2) * SET + name;
+}
+
+static PetscErrorCode Solution(KSP ksp, const Scalar **solution)
+{
+  KSP_GPUCG *cg = ksp->data;
+  Scalar **v;
+
+  PetscFunctionBegin;
+  PetscCall(SystemVectors(&cg->krylov.system, VECTORS, &v));
+  PetscCall(SpacePass(&cg->krylov.system.space,
+                      &(VectorTask){.updates = {{v[VECTOR_SCRATCH], {{ONE, v[VECTOR_X]}, {cg->pending, v[VECTOR_P]}}}}}));
+  *solution = v[VECTOR_SCRATCH];
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+/* Makes z from the r of iteration i, and waits for that iteration's norm. If that is the norm of r, the host waits
+   only for r, while the device goes on with z. */
+static PetscErrorCode PreconditionAndNorm(KSP ksp, Scalar *const v[], PetscInt i, PetscReal *norm)
+{
+  KSP_GPUCG *cg = ksp->data;
+  System *system = &cg->krylov.system;
+  Space *space = &system->space;
+  const PetscBool needs_z = (PetscBool)(ksp->normtype == KSP_NORM_PRECONDITIONED || ksp->normtype == KSP_NORM_NATURAL);
+  VectorTask dots = {.dots = {{v[VECTOR_Z], v[VECTOR_R], cg->type == KSP_CG_SYMMETRIC}}, .first_slot = Slot(i, RZ)};
+
+  PetscFunctionBegin;
+  if (ksp->normtype == KSP_NORM_PRECONDITIONED) dots.dots[1].a = dots.dots[1].b = v[VECTOR_Z];
+  if (!needs_z) SpaceMark(space);
+  PetscCall(SystemPrecondition(system, v[VECTOR_R], v[VECTOR_Z]));
+  PetscCall(SpacePass(space, &dots));
+  PetscCall(SpaceSum(space, Slot(i, RR), dots.dots[1].a ? 3 : 2));
+  if (needs_z) SpaceMark(space);
+  PetscCall(SpaceWait(space));
+  const int name = ksp->normtype == KSP_NORM_PRECONDITIONED ? ZZ : ksp->normtype == KSP_NORM_NATURAL ? RZ : RR;
+  const PetscBool skipped = (PetscBool)(ksp->normtype == KSP_NORM_NONE || (i > 0 && i <= ksp->chknorm - 1 && name != RZ));
+  *norm = skipped ? 0 : PetscSqrtReal(magnitude(space->host_slots[Slot(i, name)]));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+/* From iteration i to the next r. The product takes the place of z, which the direction has used up. */
+static PetscErrorCode Step(KSP ksp, Scalar *const v[], PetscInt i)
+{
+  KSP_GPUCG *cg = ksp->data;
+  System *system = &cg->krylov.system;
+  Space *space = &system->space;
+  Scalar *x = v[VECTOR_X], *r = v[VECTOR_R], *p = v[VECTOR_P], *z = v[VECTOR_Z];
+  const Coefficient beta = RATIO(i > 0, Slot(i, RZ), Slot(i + 1, RZ)), minus_alpha = RATIO(-1, Slot(i, RZ), Slot(i, PAP));
+
+  PetscFunctionBegin;
+  PetscCall(SpacePass(space, &(VectorTask){.updates = {{p, {{ONE, z}, {beta, p}}}, {x, {{ONE, x}, {cg->pending, p}}}}}));
+  cg->pending = (Coefficient){0};
+  PetscCall(SystemMultiply(system, p, z));
+  PetscCall(SpacePass(space, &(VectorTask){.dots = {{p, z, cg->type == KSP_CG_SYMMETRIC}}, .first_slot = Slot(i, PAP)}));
+  PetscCall(SpaceSum(space, Slot(i, PAP), 1));
+  PetscCall(
+      SpacePass(space, &(VectorTask){.updates = {{r, {{ONE, r}, {minus_alpha, z}}}}, .dots = {{r, r}}, .first_slot = Slot(i + 1, RR)}));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+/* The scalars of the step just made, with those of the step before it, which begin as zeros. */
+static PetscErrorCode CheckStep(KSP ksp, const PetscScalar rz[2], const PetscScalar pap[2])
+{
+  PetscFunctionBegin;
+  PetscCall(KrylovCheckFinite(ksp, rz[0]));
+  if (ksp->reason) PetscFunctionReturn(PETSC_SUCCESS);
+  ksp->its++;
+  if (rz[0] == 0) ksp->reason = KSP_CONVERGED_ATOL;
+  else if (!PetscDefined(USE_COMPLEX) && PetscSign(PetscRealPart(rz[0])) * PetscSign(PetscRealPart(rz[1])) < 0)
+    ksp->reason = KSP_DIVERGED_INDEFINITE_PC;
+  PetscCall(KrylovCheckFinite(ksp, pap[0]));
+  if (!ksp->reason && (pap[0] == 0 || PetscSign(PetscRealPart(pap[0])) * PetscSign(PetscRealPart(pap[1])) < 0))
+    ksp->reason = KSP_DIVERGED_INDEFINITE_MAT;
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode Iterate(KSP ksp)
+{
+  KSP_GPUCG *cg = ksp->data;
+  Space *space = &cg->krylov.system.space;
+  PetscScalar rz[2] = {0}, pap[2] = {0};
+  PetscReal norm;
+  Scalar **v;
+
+  PetscFunctionBegin;
+  cg->pending = (Coefficient){0};
+  PetscCall(SystemVectors(&cg->krylov.system, VECTORS, &v));
+  PetscCall(SpaceLoad(space, ksp->vec_rhs, v[VECTOR_R]));
+  PetscCall(KrylovResidual(ksp, ksp->guess_zero, PETSC_FALSE, v[VECTOR_R], v[VECTOR_R]));
+  PetscCall(SpacePass(space, &(VectorTask){.dots = {{v[VECTOR_R], v[VECTOR_R]}}, .first_slot = Slot(0, RR)}));
+  PetscCall(PreconditionAndNorm(ksp, v, 0, &norm));
+  PetscCall(KrylovTest(ksp, norm));
+  for (PetscInt i = 0; !ksp->reason && i < ksp->max_it; i++) {
+    PetscCall(Step(ksp, v, i));
+    PetscCall(PreconditionAndNorm(ksp, v, i + 1, &norm));
+    rz[1] = rz[0];
+    pap[1] = pap[0];
+    rz[0] = space->host_slots[Slot(i, RZ)];
+    pap[0] = space->host_slots[Slot(i, PAP)];
+    PetscCall(CheckStep(ksp, rz, pap));
+    if (ksp->reason) break;
+    cg->pending = RATIO(1, Slot(i, RZ), Slot(i, PAP));
+    PetscCall(KrylovTest(ksp, norm));
+  }
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode KSPCGSetType_GPUCG(KSP ksp, KSPCGType type)
+{
+  ((KSP_GPUCG *)ksp->data)->type = type;
+  return PETSC_SUCCESS;
+}
+
+static PetscErrorCode KSPSetFromOptions_GPUCG(KSP ksp, OptionItems PetscOptionsObject)
+{
+  KSP_GPUCG *cg = ksp->data;
+
+  PetscFunctionBegin;
+  PetscOptionsHeadBegin(PetscOptionsObject, "gpucg options");
+  PetscCall(PetscOptionsEnum("-ksp_cg_type", "Whether a complex matrix is Hermitian or symmetric", "KSPCGSetType", KSPCGTypes,
+                             (PetscEnum)cg->type, (PetscEnum *)&cg->type, NULL));
+  PetscOptionsHeadEnd();
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode KSPDestroy_GPUCG(KSP ksp)
+{
+  PetscFunctionBegin;
+  PetscCall(PetscObjectComposeFunction((PetscObject)ksp, "KSPCGSetType_C", NULL));
+  PetscCall(KSPDestroy_Krylov(ksp));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode KSPCreate_GPUCG(KSP ksp)
+{
+  KSP_GPUCG *cg;
+
+  PetscFunctionBegin;
+  PetscCall(PetscNew(&cg));
+  *cg = (KSP_GPUCG){.krylov = {.slots = 1 + 2 * SET, .iterate = Iterate, .solution = Solution}, .type = KSP_CG_HERMITIAN};
+  PetscCall(KrylovCreate(ksp, &cg->krylov));
+  ksp->ops->setfromoptions = KSPSetFromOptions_GPUCG;
+  ksp->ops->destroy = KSPDestroy_GPUCG;
+  PetscCall(KSPSetSupportedNorm(ksp, KSP_NORM_UNPRECONDITIONED, PC_LEFT, 3));
+  PetscCall(KSPSetSupportedNorm(ksp, KSP_NORM_PRECONDITIONED, PC_LEFT, 2));
+  PetscCall(KSPSetSupportedNorm(ksp, KSP_NORM_NATURAL, PC_LEFT, 2));
+  PetscCall(KSPSetSupportedNorm(ksp, KSP_NORM_NONE, PC_LEFT, 1));
+  PetscCall(PetscObjectComposeFunction((PetscObject)ksp, "KSPCGSetType_C", KSPCGSetType_GPUCG));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}

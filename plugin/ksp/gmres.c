@@ -1,0 +1,331 @@
+/* gpugmres: restarted GMRES with its vectors on the device, and its small least-squares problem on the host.
+
+   Options:
+     -ksp_type gpugmres
+     -ksp_gmres_restart N, -ksp_gmres_haptol T, -ksp_gmres_breakdown_tolerance T
+     -ksp_gmres_classicalgramschmidt, -ksp_gmres_modifiedgramschmidt, -ksp_gmres_cgs_refinement_type T
+
+   With classical Gram-Schmidt, the default, an iteration makes two reductions. */
+#include "krylov.h"
+
+typedef struct {
+  Krylov krylov;
+  PetscInt restart;
+  PetscReal happy_tolerance, breakdown_tolerance;
+  PetscBool modified;
+  PetscInt refinement;
+
+  /* The rotated Hessenberg matrix, by columns, with its rotations and its right-hand side. */
+  PetscScalar *triangle, *cosines, *sines, *rhs, *y;
+  int columns; /* that x does not yet hold */
+} KSP_GPUGMRES;
+
+enum { REFINE_NEVER, REFINE_IF_NEEDED, REFINE_ALWAYS }; /* as PETSc numbers them */
+
+enum { VECTOR_B = FIRST_OWN_VECTOR, VECTOR_BETWEEN, VECTOR_BASIS };
+
+/* After the norm come three runs of `restart` slots: the projections of two passes, and the solution's coefficients. */
+enum { NORM = 1 };
+enum { FIRST_PASS, SECOND_PASS, SOLUTION, RUNS };
+
+static int Run(const KSP_GPUGMRES *g, int run)
+{
+  return NORM + 1 + run * (int)g->restart;
+}
+
+static PetscScalar *Column(const KSP_GPUGMRES *g, int j)
+{
+  return g->triangle + (size_t)j * (j + 1) / 2;
+}
+
+static PetscErrorCode Solution(KSP ksp, const Scalar **solution)
+{
+  KSP_GPUGMRES *g = ksp->data;
+  System *system = &g->krylov.system;
+  Space *space = &system->space;
+  const PetscBool right = (PetscBool)(ksp->pc_side == PC_RIGHT);
+  Scalar **v;
+
+  PetscFunctionBegin;
+  if (g->columns == 0) PetscFunctionReturn(PETSC_SUCCESS);
+  for (int i = g->columns - 1; i >= 0; i--) {
+    g->y[i] = g->rhs[i];
+    for (int j = i + 1; j < g->columns; j++) g->y[i] -= Column(g, j)[i] * g->y[j];
+    g->y[i] /= Column(g, i)[i];
+  }
+  device_upload(space->arena.device, space->slots + Run(g, SOLUTION), g->y, sizeof(Scalar) * g->columns);
+  PetscCall(SystemVectors(system, VECTOR_BASIS, &v));
+  Scalar *step = v[VECTOR_SCRATCH];
+  PetscCall(SpaceCombine(space, v + VECTOR_BASIS, g->columns, (Combination){.sign = 1, .first_slot = Run(g, SOLUTION)},
+                         right ? v[VECTOR_BETWEEN] : step));
+  if (right) PetscCall(SystemPrecondition(system, v[VECTOR_BETWEEN], step));
+  PetscCall(SpacePass(space, &(VectorTask){.updates = {{step, {{ONE, v[VECTOR_X]}, {ONE, step}}}}}));
+  *solution = step;
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+/* Takes the first `count` basis vectors out of the next one, and leaves its squared norm in NORM. */
+static PetscErrorCode GramSchmidt(KSP_GPUGMRES *g, Scalar *const basis[], int count, int run)
+{
+  Space *space = &g->krylov.system.space;
+  const int together = g->modified ? 1 : count;
+
+  PetscFunctionBegin;
+  for (int first = 0; first < count; first += together) {
+    const Combination how = {.keep = 1, .sign = -1, .first_slot = Run(g, run) + first, .norm_slot = first + together == count ? NORM : 0};
+
+    PetscCall(SpaceProject(space, basis + first, together, basis[count], how.first_slot));
+    PetscCall(SpaceCombine(space, basis + first, together, how, basis[count]));
+  }
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode NeedsSecondPass(KSP_GPUGMRES *g, int count, PetscBool *needs)
+{
+  Space *space = &g->krylov.system.space;
+  double removed = 0;
+
+  PetscFunctionBegin;
+  *needs = (PetscBool)(!g->modified && g->refinement != REFINE_NEVER);
+  if (!*needs || g->refinement == REFINE_ALWAYS) PetscFunctionReturn(PETSC_SUCCESS);
+  SpaceMark(space);
+  PetscCall(SpaceWait(space));
+  for (int i = 0; i < count; i++) removed += PetscSqr(magnitude(space->host_slots[Run(g, FIRST_PASS) + i]));
+  *needs = (PetscBool)(magnitude(space->host_slots[NORM]) < removed);
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+/* Queues the scaling of basis vector j by the norm in NORM, and with `extend` the next vector too. Then waits for that norm. */
+static PetscErrorCode Normalize(KSP ksp, int j, PetscBool extend, PetscReal *norm)
+{
+  System *system = &((Krylov *)ksp->data)->system;
+  Space *space = &system->space;
+  Scalar **v;
+
+  PetscFunctionBegin;
+  SpaceMark(space);
+  PetscCall(SystemVectors(system, VECTOR_BASIS + j + 1 + extend, &v));
+  Scalar *newest = v[VECTOR_BASIS + j];
+  PetscCall(SpacePass(space, &(VectorTask){.updates = {{newest, {{{.constant = 1, .under = {NORM}, .root = true}, newest}}}}}));
+  if (extend) PetscCall(SystemApplyBoth(system, newest, v[VECTOR_BETWEEN], v[VECTOR_BASIS + j + 1]));
+  PetscCall(SpaceWait(space));
+  *norm = PetscSqrtReal(magnitude(space->host_slots[NORM]));
+  PetscCall(KrylovCheckFinite(ksp, *norm));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+/* Makes basis vector j + 1 and column j of the Hessenberg matrix, whose last entry is `below`. */
+static PetscErrorCode Arnoldi(KSP ksp, int j, PetscReal *below)
+{
+  KSP_GPUGMRES *g = ksp->data;
+  System *system = &g->krylov.system;
+  const PetscBool ahead = SystemRunsAhead(system);
+  const Scalar *sums = system->space.host_slots;
+  PetscBool twice;
+  Scalar **v;
+
+  PetscFunctionBegin;
+  PetscCall(SystemVectors(system, VECTOR_BASIS + j + 2, &v));
+  if (j == 0 || !ahead) PetscCall(SystemApplyBoth(system, v[VECTOR_BASIS + j], v[VECTOR_BETWEEN], v[VECTOR_BASIS + j + 1]));
+  PetscCall(GramSchmidt(g, v + VECTOR_BASIS, j + 1, FIRST_PASS));
+  PetscCall(NeedsSecondPass(g, j + 1, &twice));
+  if (twice) PetscCall(GramSchmidt(g, v + VECTOR_BASIS, j + 1, SECOND_PASS));
+  PetscCall(Normalize(ksp, j + 1, (PetscBool)(ahead && j + 1 < g->restart), below));
+  for (int i = 0; i <= j; i++) {
+    Column(g, j)[i] = sums[Run(g, FIRST_PASS) + i] + (twice ? sums[Run(g, SECOND_PASS) + i] : 0);
+    PetscCall(KrylovCheckFinite(ksp, Column(g, j)[i]));
+  }
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+/* Rotates column j into the triangle. Returns false if it depends on the earlier columns. */
+static PetscBool Rotate(KSP_GPUGMRES *g, int j, PetscReal below)
+{
+  PetscScalar *column = Column(g, j);
+
+  for (int i = 0; i < j; i++) {
+    const PetscScalar upper = column[i];
+
+    column[i] = PetscConj(g->cosines[i]) * upper + g->sines[i] * column[i + 1];
+    column[i + 1] = g->cosines[i] * column[i + 1] - g->sines[i] * upper;
+  }
+  const PetscReal length = hypot(PetscAbsScalar(column[j]), below);
+  if (length == 0) return PETSC_FALSE;
+  g->cosines[j] = column[j] / length;
+  g->sines[j] = below / length;
+  column[j] = length;
+  g->rhs[j + 1] = -g->sines[j] * g->rhs[j];
+  g->rhs[j] *= PetscConj(g->cosines[j]);
+  return PETSC_TRUE;
+}
+
+/* As in PETSc, the norm that ends a cycle is tested, and monitored only if it ends the solve: the next cycle begins by
+   monitoring the true one. */
+static PetscErrorCode Advance(KSP ksp, int j)
+{
+  KSP_GPUGMRES *g = ksp->data;
+  PetscReal below;
+
+  PetscFunctionBegin;
+  PetscCall(Arnoldi(ksp, j, &below));
+  if (ksp->reason) PetscFunctionReturn(PETSC_SUCCESS);
+  const PetscBool exhausted = (PetscBool)(below == 0 || below < PetscMin(g->happy_tolerance, below / PetscAbsScalar(g->rhs[j])));
+  ksp->its++;
+  if (!Rotate(g, j, exhausted ? 0 : below)) {
+    ksp->reason = KSP_DIVERGED_BREAKDOWN;
+    PetscFunctionReturn(PETSC_SUCCESS);
+  }
+  g->columns = j + 1;
+  ksp->rnorm = PetscAbsScalar(g->rhs[j + 1]);
+  PetscCall(ksp->converged(ksp, ksp->its, ksp->rnorm, &ksp->reason, ksp->cnvP));
+  if (exhausted && ksp->normtype == KSP_NORM_NONE) ksp->reason = KSP_CONVERGED_HAPPY_BREAKDOWN;
+  if (exhausted && !ksp->reason) ksp->reason = KSP_DIVERGED_BREAKDOWN;
+  if (!ksp->reason && ksp->its >= ksp->max_it) ksp->reason = KSP_DIVERGED_ITS;
+  if (ksp->reason || g->columns < g->restart) PetscCall(KrylovMonitor(ksp, ksp->rnorm));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+/* `first_norm` is that of the cycle before, and becomes this one's. */
+static PetscErrorCode BeginCycle(KSP ksp, PetscReal *first_norm)
+{
+  KSP_GPUGMRES *g = ksp->data;
+  System *system = &g->krylov.system;
+  const Scalar *solution = NULL;
+  PetscReal norm;
+  Scalar **v;
+
+  PetscFunctionBegin;
+  PetscCall(SystemVectors(system, VECTOR_BASIS + 1, &v));
+  PetscCall(Solution(ksp, &solution));
+  if (solution) PetscCall(SpaceCopy(&system->space, solution, v[VECTOR_X]));
+  g->columns = 0;
+  PetscCall(KrylovResidual(ksp, (PetscBool)(ksp->guess_zero && ksp->its == 0), (PetscBool)(ksp->pc_side == PC_LEFT), v[VECTOR_B],
+                           v[VECTOR_BASIS]));
+  PetscCall(SpaceProject(&system->space, v + VECTOR_BASIS, 1, v[VECTOR_BASIS], NORM));
+  PetscCall(Normalize(ksp, 0, PETSC_FALSE, &norm));
+  if (!ksp->reason && ksp->its > 0 && PetscAbsReal(norm - ksp->rnorm) > g->breakdown_tolerance * *first_norm)
+    ksp->reason = KSP_DIVERGED_BREAKDOWN;
+  g->rhs[0] = *first_norm = norm;
+  if (norm > 0) PetscCall(KrylovTest(ksp, norm));
+  if (norm > 0 || ksp->reason) PetscFunctionReturn(PETSC_SUCCESS);
+  PetscCall(KrylovMonitor(ksp, 0));
+  ksp->reason = KSP_CONVERGED_ATOL;
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode Iterate(KSP ksp)
+{
+  KSP_GPUGMRES *g = ksp->data;
+  const size_t m = (size_t)g->restart;
+  PetscReal first_norm = 0;
+  Scalar **v;
+
+  PetscFunctionBegin;
+  GET_ORTHOGONALIZATION(ksp, g->modified, g->refinement);
+  g->columns = 0;
+  if (!g->triangle) PetscCall(PetscMalloc5(m * (m + 1) / 2, &g->triangle, m, &g->cosines, m, &g->sines, m + 1, &g->rhs, m, &g->y));
+  PetscCall(SystemVectors(&g->krylov.system, VECTOR_BASIS, &v));
+  PetscCall(SpaceLoad(&g->krylov.system.space, ksp->vec_rhs, v[VECTOR_B]));
+  do {
+    PetscCall(BeginCycle(ksp, &first_norm));
+    for (int j = 0; !ksp->reason && j < g->restart && ksp->its < ksp->max_it; j++) PetscCall(Advance(ksp, j));
+  } while (!ksp->reason && ksp->its < ksp->max_it);
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode SetRestart(KSP ksp, PetscInt restart)
+{
+  KSP_GPUGMRES *g = ksp->data;
+
+  PetscFunctionBegin;
+  PetscCheck(restart >= 1 && restart <= 100000, PetscObjectComm((PetscObject)ksp), PETSC_ERR_ARG_OUTOFRANGE,
+             "-ksp_gmres_restart must be from 1 to 100000");
+  PetscCheck(!g->krylov.iterating, PetscObjectComm((PetscObject)ksp), PETSC_ERR_ORDER, "The restart cannot change during a solve");
+  PetscCall(PetscFree5(g->triangle, g->cosines, g->sines, g->rhs, g->y));
+  g->restart = restart;
+  g->krylov.slots = Run(g, RUNS);
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode GetRestart(KSP ksp, PetscInt *restart)
+{
+  *restart = ((KSP_GPUGMRES *)ksp->data)->restart;
+  return PETSC_SUCCESS;
+}
+
+static PetscErrorCode SetCGSRefinementType(KSP ksp, PetscEnum type)
+{
+  ((KSP_GPUGMRES *)ksp->data)->refinement = type;
+  return PETSC_SUCCESS;
+}
+
+static PetscErrorCode ComposeCalls(KSP ksp, PetscBool compose)
+{
+  PetscFunctionBegin;
+  PetscCall(PetscObjectComposeFunction((PetscObject)ksp, "KSPGMRESSetRestart_C", compose ? SetRestart : NULL));
+  PetscCall(PetscObjectComposeFunction((PetscObject)ksp, "KSPGMRESGetRestart_C", compose ? GetRestart : NULL));
+  PetscCall(PetscObjectComposeFunction((PetscObject)ksp, "KSPGMRESSetCGSRefinementType_C", compose ? SetCGSRefinementType : NULL));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static const char *const refinements[] = {"refine_never", "refine_ifneeded", "refine_always"};
+
+static PetscErrorCode KSPSetFromOptions_GPUGMRES(KSP ksp, OptionItems PetscOptionsObject)
+{
+  KSP_GPUGMRES *g = ksp->data;
+  PetscInt restart = g->restart;
+  PetscBool classical = PETSC_FALSE;
+
+  PetscFunctionBegin;
+  PetscOptionsHeadBegin(PetscOptionsObject, "gpugmres options");
+  PetscCall(PetscOptionsInt("-ksp_gmres_restart", "Number of Krylov directions", "KSPGMRESSetRestart", restart, &restart, NULL));
+  PetscCall(SetRestart(ksp, restart));
+  PetscCall(PetscOptionsReal("-ksp_gmres_haptol", "Tolerance for exact convergence", NULL, g->happy_tolerance, &g->happy_tolerance, NULL));
+  PetscCall(PetscOptionsReal("-ksp_gmres_breakdown_tolerance", "How far the estimated norm may be from the true one at a restart", NULL,
+                             g->breakdown_tolerance, &g->breakdown_tolerance, NULL));
+  PetscCall(PetscOptionsBool("-ksp_gmres_classicalgramschmidt", "Classical Gram-Schmidt (fast)", NULL, classical, &classical, NULL));
+  if (classical) g->modified = PETSC_FALSE;
+  PetscCall(
+      PetscOptionsBool("-ksp_gmres_modifiedgramschmidt", "Modified Gram-Schmidt (more stable)", NULL, g->modified, &g->modified, NULL));
+  PetscCall(PetscOptionsEList("-ksp_gmres_cgs_refinement_type", "When classical Gram-Schmidt is repeated", NULL, refinements, 3,
+                              refinements[g->refinement], &g->refinement, NULL));
+  PetscOptionsHeadEnd();
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode View(KSP ksp, PetscViewer viewer)
+{
+  const KSP_GPUGMRES *g = ksp->data;
+
+  return PetscViewerASCIIPrintf(viewer, "  restart=%" PetscInt_FMT ", %s Gram-Schmidt%s%s\n", g->restart,
+                                g->modified ? "modified" : "classical", g->modified ? "" : ", ",
+                                g->modified ? "" : refinements[g->refinement]);
+}
+
+static PetscErrorCode KSPDestroy_GPUGMRES(KSP ksp)
+{
+  KSP_GPUGMRES *g = ksp->data;
+
+  PetscFunctionBegin;
+  PetscCall(PetscFree5(g->triangle, g->cosines, g->sines, g->rhs, g->y));
+  PetscCall(ComposeCalls(ksp, PETSC_FALSE));
+  PetscCall(KSPDestroy_Krylov(ksp));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode KSPCreate_GPUGMRES(KSP ksp)
+{
+  KSP_GPUGMRES *g;
+
+  PetscFunctionBegin;
+  PetscCall(PetscNew(&g));
+  *g = (KSP_GPUGMRES){
+      .krylov = {.iterate = Iterate, .solution = Solution, .view = View}, .happy_tolerance = 1e-30, .breakdown_tolerance = 0.1};
+  PetscCall(KrylovCreate(ksp, &g->krylov));
+  PetscCall(SetRestart(ksp, 30));
+  ksp->ops->setfromoptions = KSPSetFromOptions_GPUGMRES;
+  ksp->ops->destroy = KSPDestroy_GPUGMRES;
+  PetscCall(KrylovSupportBothSides(ksp));
+  PetscCall(ComposeCalls(ksp, PETSC_TRUE));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}

@@ -1,0 +1,38 @@
+/* What gpucg, gpubcgs and gpugmres share: a solve's beginning and end, and PETSc's monitors and convergence test. */
+#pragma once
+#include "system.h"
+#include <petsc/private/kspimpl.h>
+
+/* A method's data begins with this. Its first vector is x, and its second is scratch for KrylovSolution. */
+typedef struct {
+  System system;
+  int slots;
+  PetscErrorCode (*iterate)(KSP);
+  /* Finds the current solution, in x or in the scratch vector, without disturbing the iteration. NULL if it is x. */
+  PetscErrorCode (*solution)(KSP, const Scalar **);
+  PetscErrorCode (*view)(KSP, PetscViewer);
+  PetscBool iterating;
+} Krylov;
+enum { VECTOR_X, VECTOR_SCRATCH, FIRST_OWN_VECTOR };
+
+PetscErrorCode KSPCreate_GPUCG(KSP ksp);
+PetscErrorCode KSPCreate_GPUBCGS(KSP ksp);
+PetscErrorCode KSPCreate_GPUGMRES(KSP ksp);
+
+/* Takes over `data`, and sets the operations that the methods share. */
+PetscErrorCode KrylovCreate(KSP ksp, Krylov *data);
+PetscErrorCode KSPReset_Krylov(KSP ksp);
+PetscErrorCode KSPDestroy_Krylov(KSP ksp);
+
+/* For methods with two sides: the true residual by default, and so the right side. */
+PetscErrorCode KrylovSupportBothSides(KSP ksp);
+
+/* r = b - A x, or with `preconditioned` M^-1 times that. `r` may be `b`, and the scratch vector is overwritten. */
+PetscErrorCode KrylovResidual(KSP ksp, PetscBool x_is_zero, PetscBool preconditioned, const Scalar *b, Scalar *r);
+
+/* Records an iteration's norm, and calls the monitors and the convergence test. */
+PetscErrorCode KrylovMonitor(KSP ksp, PetscReal norm);
+PetscErrorCode KrylovTest(KSP ksp, PetscReal norm);
+
+/* Collective. Ends the solve if the value is not finite. */
+PetscErrorCode KrylovCheckFinite(KSP ksp, PetscScalar value);

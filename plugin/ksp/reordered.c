@@ -1,0 +1,66 @@
+/* A copy of an operator in a factor's order. */
+#include "reordered.h"
+
+/* Sweeps over many levels are bound by latency, which hides their permutation, and the product in such an order is slower. */
+PetscBool ReorderingPays(const Operator *op, const Incomplete *inc)
+{
+  const Factor *factor = &inc->gpu;
+
+  return (PetscBool)(factor->row_home == factor->col_home && op->diagonal.matrix.bs == factor->plan.bs && factor->levels.rows > 0 &&
+                     (inc->color_order != ORDER_GIVEN || !factor_sweeps_wait(factor)));
+}
+
+void ReorderedReset(Reordered *reordered)
+{
+  arena_release(&reordered->arena);
+  *reordered = (Reordered){0};
+}
+
+static Product Renamed(Arena *arena, const Matrix *matrix, Rebuild how)
+{
+  Matrix copy = matrix_new(arena, pattern_rebuild(arena, &matrix->pattern, how), matrix->bs / larger(how.split, 1), STORE_DOUBLE);
+
+  copy.padded = matrix->padded;
+  return product_plan(arena, &copy);
+}
+
+/* The off-diagonal block has a block size of its own, so its copy is made of scalars. */
+static void Analyse(Reordered *r, const Operator *op, const Factor *factor)
+{
+  Arena scratch = {.device = op->device};
+  const int bs = factor->plan.bs, rows = factor->levels.rows * bs, *place = indices_invert(&scratch, factor->row_home, factor->levels.rows);
+
+  r->op.diagonal = Renamed(&r->arena, &op->diagonal.matrix, (Rebuild){.row_name = place, .col_name = place});
+  if (op->halo) {
+    int *home = ARENA_NEW(&r->arena, int, rows);
+    Rebuild how = {.split = op->off_diagonal.matrix.bs};
+
+    DEVICE_RUN(op->device, move_indices, rows, 1, &(IndexTask){.to = home, .from = factor->row_home, .bs = bs});
+    place = indices_invert(&scratch, home, rows);
+    *(op->transposed ? &how.col_name : &how.row_name) = place;
+    r->op.off_diagonal = Renamed(&r->arena, &op->off_diagonal.matrix, how);
+    r->op.shared_places = indices_compose(&r->arena, place, op->shared_places, op->halo->shared.count);
+    r->scalar_home = home;
+  }
+  arena_release(&scratch);
+}
+
+void ReorderedUpdate(Reordered *r, const Operator *op, const Incomplete *inc)
+{
+  const int *home = inc->gpu.row_home;
+
+  if (r->analysis != inc->analysis || r->op.pattern_version != op->pattern_version || r->op.transposed != op->transposed) {
+    ReorderedReset(r);
+    *r = (Reordered){.arena.device = op->device, .op = *op, .analysis = inc->analysis};
+    r->op.values_version = 0;
+    Analyse(r, op, &inc->gpu);
+  }
+  if (r->op.values_version != op->values_version) {
+    const Lookup own_side = {.row_home = op->transposed ? NULL : r->scalar_home, .col_home = op->transposed ? r->scalar_home : NULL};
+
+    matrix_gather(op->device, &r->op.diagonal.matrix, &op->diagonal.matrix, (Lookup){.row_home = home, .col_home = home});
+    if (op->halo) matrix_gather(op->device, &r->op.off_diagonal.matrix, &op->off_diagonal.matrix, own_side);
+    r->op.values_version = op->values_version;
+  }
+  if (op->device->status) ReorderedReset(r);
+}

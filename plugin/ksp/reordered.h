@@ -1,0 +1,18 @@
+/* A copy of an operator in a factor's order, so that a Krylov method permutes nothing while it iterates. */
+#pragma once
+#include "plugin/mat/operator.h"
+#include "plugin/pc/incomplete.h"
+
+typedef struct {
+  Arena arena;
+  Operator op;
+  const int *scalar_home;
+  PetscInt64 analysis;
+} Reordered;
+
+/* Whether the copy is worth its memory. */
+PetscBool ReorderingPays(const Operator *op, const Incomplete *inc);
+
+/* Brings reordered->op up to date. Device errors are left for DeviceCheck(). */
+void ReorderedUpdate(Reordered *reordered, const Operator *op, const Incomplete *inc);
+void ReorderedReset(Reordered *reordered);

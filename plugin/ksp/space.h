@@ -1,0 +1,56 @@
+/* The vectors and scalars of a Krylov method, which both stay on the device.
+
+   The host queues passes whose coefficients name slots, and so does not need the scalars to go on. It reads copies of
+   them later, to test convergence, while the device already works on the next step. */
+#pragma once
+#include "gpu/executor.h"
+#include "plugin/device.h"
+
+typedef struct {
+  Arena arena;
+  MPI_Comm comm;
+  PetscBool parallel;
+  int length;
+  const int *home; /* for each of its blocks of `bs` entries, that block's place in PETSc's vectors; NULL if the same */
+  int bs;
+  Scalar **vectors;
+  int vector_count;
+  Scalar *slots, *host_slots;
+  int slot_count;
+} Space;
+
+#define ONE ((Coefficient){.constant = 1})
+#define MINUS_ONE ((Coefficient){.constant = -1})
+#define RATIO(sign, numerator, denominator) ((Coefficient){.constant = (sign), .over = {numerator}, .under = {denominator}})
+
+/* Keeps what it has if the sizes allow. */
+PetscErrorCode SpaceSetUp(Space *space, MPI_Comm comm, PetscInt length, int slots);
+PetscErrorCode SpaceReset(Space *space);
+
+/* Collective. Allocates vectors until there are this many, and raises any device error. */
+PetscErrorCode SpaceReserve(Space *space, int vectors);
+
+/* Collective. Queues a pass. Its dot products cover this rank only, until SpaceSum() has been called on their slots. */
+PetscErrorCode SpacePass(Space *space, VectorTask *task);
+PetscErrorCode SpaceCopy(Space *space, const Scalar *from, Scalar *to);
+
+/* Collective. On one rank this does nothing, and the device runs on. */
+PetscErrorCode SpaceSum(Space *space, int first_slot, int count);
+
+/* After SpaceWait(), host_slots holds every dot product that was queued before SpaceMark(). */
+void SpaceMark(Space *space);
+PetscErrorCode SpaceWait(Space *space);
+
+/* Collective. Slots from first_slot on get the dot products of w with the basis. */
+PetscErrorCode SpaceProject(Space *space, Scalar *const basis[], int count, const Scalar *w, int first_slot);
+
+/* Collective. w = keep * w + sign * (the basis times the slots from first_slot on). A positive norm_slot gets |w|^2. */
+typedef struct {
+  double keep, sign;
+  int first_slot, norm_slot;
+} Combination;
+PetscErrorCode SpaceCombine(Space *space, Scalar *const basis[], int count, Combination how, Scalar *w);
+
+/* Copies between PETSc's vectors and the space's, in the space's order. */
+PetscErrorCode SpaceLoad(Space *space, Vec from, Scalar *to);
+PetscErrorCode SpaceStore(Space *space, const Scalar *from, Vec to);

@@ -1,0 +1,211 @@
+/* The operator and the preconditioner of a solve, applied to vectors of a Space. */
+#include "system.h"
+#include <petsc/private/kspimpl.h>
+#include <petsc/private/pcimpl.h>
+
+PetscErrorCode SystemReset(System *system)
+{
+  PetscFunctionBegin;
+  PetscCall(SpaceReset(&system->space));
+  ReorderedReset(&system->reordered);
+  JacobiReset(&system->jacobi);
+  *system = (System){0};
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode PetscWork(System *system, Vec *work[])
+{
+  PetscFunctionBegin;
+  if (!system->ksp->work) PetscCall(KSPSetWorkVecs(system->ksp, 2));
+  *work = system->ksp->work;
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+/* PETSc removes the null space after a left preconditioner only. */
+static PetscErrorCode GetNullSpace(KSP ksp, Mat A, MatNullSpace *null_space)
+{
+  PetscFunctionBegin;
+  *null_space = NULL;
+  if (ksp->pc_side == PC_LEFT) PetscCall((ksp->transpose_solve ? MatGetTransposeNullSpace : MatGetNullSpace)(A, null_space));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode ChoosePreconditioner(System *s, MatNullSpace null_space)
+{
+  PC pc = s->ksp->pc;
+  PetscBool none, jacobi;
+  Vec *work = NULL;
+
+  PetscFunctionBegin;
+  PetscCall(PCGetIncomplete(pc, &s->factor));
+  PetscCall(PCIsJacobi(pc, &jacobi));
+  PetscCall(PetscObjectTypeCompare((PetscObject)pc, PCNONE, &none));
+  s->preconditioner = s->factor ? PRECONDITIONER_FACTOR
+                      : jacobi  ? PRECONDITIONER_JACOBI
+                      : none    ? PRECONDITIONER_NONE
+                                : PRECONDITIONER_PETSC;
+  if (null_space && null_space->remove) s->preconditioner = PRECONDITIONER_PETSC;
+  if (s->preconditioner != PRECONDITIONER_JACOBI) {
+    JacobiReset(&s->jacobi);
+    PetscFunctionReturn(PETSC_SUCCESS);
+  }
+  PetscCall(PetscWork(s, &work));
+  PetscCall(JacobiUpdate(&s->jacobi, pc, work));
+  s->inverse_diagonal = *mirror_product(&s->jacobi.inverse, s->ksp->transpose_solve);
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+/* Each rank decides for itself, since no other sees the order of its vectors. */
+static void ChooseOrder(System *s)
+{
+  s->space.home = NULL;
+  s->space.bs = 1;
+  if (!s->resident_operator || s->preconditioner != PRECONDITIONER_FACTOR || !ReorderingPays(&s->op, s->factor)) {
+    ReorderedReset(&s->reordered);
+    return;
+  }
+  ReorderedUpdate(&s->reordered, &s->op, s->factor);
+  s->op = s->reordered.op;
+  s->space.home = s->factor->gpu.row_home;
+  s->space.bs = s->factor->gpu.plan.bs;
+}
+
+static PetscErrorCode LoadNullSpace(System *s, MatNullSpace null_space)
+{
+  PetscInt size;
+  Vec *work = NULL;
+
+  PetscFunctionBegin;
+  PetscCall(SpaceReserve(&s->space, s->null_count));
+  for (PetscInt i = 0; i < null_space->n; i++) PetscCall(SpaceLoad(&s->space, null_space->vecs[i], s->space.vectors[i]));
+  if (!null_space->has_cnst) PetscFunctionReturn(PETSC_SUCCESS);
+  PetscCall(PetscWork(s, &work));
+  PetscCall(VecGetSize(work[0], &size));
+  PetscCall(VecSet(work[0], 1 / PetscSqrtReal((PetscReal)PetscMax(size, 1))));
+  PetscCall(SpaceLoad(&s->space, work[0], s->space.vectors[null_space->n]));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode SystemOpen(System *s, KSP ksp, int slots)
+{
+  MPI_Comm comm = PetscObjectComm((PetscObject)ksp);
+  PetscBool device_vectors, square;
+  MatNullSpace null_space;
+  Mat A;
+
+  PetscFunctionBegin;
+  s->ksp = ksp;
+  PetscCall(PCGetOperators(ksp->pc, &A, NULL));
+  PetscCall(MatHasCongruentLayouts(A, &square));
+  PetscCheck(square, comm, PETSC_ERR_ARG_SIZ, "%s needs a square matrix whose rows and columns are distributed alike",
+             ((PetscObject)ksp)->type_name);
+  PetscCall(GetNullSpace(ksp, A, &null_space));
+  PetscCall(MatIsOperator(A, &s->resident_operator));
+  if (s->resident_operator) PetscCall(OperatorGet(A, ksp->transpose_solve, &s->op));
+  PetscCall(ChoosePreconditioner(s, null_space));
+  PetscCall(DeviceCheck(comm, "setting up a Krylov method"));
+  s->null_count = null_space && s->preconditioner != PRECONDITIONER_PETSC ? (int)null_space->n + null_space->has_cnst : 0;
+  s->null_slot = slots;
+  PetscCall(SpaceSetUp(&s->space, comm, A->rmap->n, slots + s->null_count));
+  ChooseOrder(s);
+  PetscCall(DeviceCheck(comm, "reordering a matrix"));
+  if (s->null_count) PetscCall(LoadNullSpace(s, null_space));
+  PetscCall(PetscObjectTypeCompareAny((PetscObject)ksp->vec_rhs, &device_vectors, VECSEQCUDA, VECMPICUDA, ""));
+  s->host_vectors = (PetscBool)!device_vectors;
+  s->opened = PETSC_TRUE;
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode SystemVectors(System *s, int count, Scalar ***vectors)
+{
+  PetscFunctionBegin;
+  PetscCall(SpaceReserve(&s->space, s->null_count + count));
+  *vectors = s->space.vectors + s->null_count;
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscBool SystemRunsAhead(const System *s)
+{
+  return (PetscBool)(s->resident_operator && s->preconditioner != PRECONDITIONER_PETSC && !s->space.parallel);
+}
+
+static PetscErrorCode ThroughPetsc(System *s, PetscBool multiply, const Scalar *from, Scalar *to)
+{
+  Vec *work = NULL;
+  Mat A;
+
+  PetscFunctionBegin;
+  PetscCall(PetscWork(s, &work));
+  PetscCall(PCGetOperators(s->ksp->pc, &A, NULL));
+  PetscCall(SpaceStore(&s->space, from, work[0]));
+  PetscCall(DeviceCheck(PETSC_COMM_SELF, "iterating"));
+  if (multiply) PetscCall(KSP_MatMult(s->ksp, A, work[0], work[1]));
+  else PetscCall(KSP_PCApply(s->ksp, work[0], work[1]));
+  PetscCall(SpaceLoad(&s->space, work[1], to));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode SystemMultiply(System *s, const Scalar *from, Scalar *to)
+{
+  const PetscLogEvent event = s->ksp->transpose_solve ? MAT_MultTranspose : MAT_Mult;
+
+  PetscFunctionBegin;
+  if (s->resident_operator) {
+    PetscCall(PetscLogEventBegin(event, 0, 0, 0, 0));
+    PetscCall(OperatorApply(&s->op, from, NULL, to));
+    PetscCall(PetscLogEventEnd(event, 0, 0, 0, 0));
+  } else {
+    PetscCall(ThroughPetsc(s, PETSC_TRUE, from, to));
+  }
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode SystemPrecondition(System *s, const Scalar *from, Scalar *to)
+{
+  const Application how = {.transposed = s->ksp->transpose_solve, .in_factor_order = s->space.home != NULL};
+  Space *space = &s->space;
+
+  PetscFunctionBegin;
+  if (s->preconditioner == PRECONDITIONER_PETSC) {
+    PetscCall(ThroughPetsc(s, PETSC_FALSE, from, to));
+    PetscFunctionReturn(PETSC_SUCCESS);
+  }
+  PetscCall(PetscLogEventBegin(PC_Apply, 0, 0, 0, 0));
+  if (s->preconditioner == PRECONDITIONER_NONE) PetscCall(SpaceCopy(space, from, to));
+  else if (s->preconditioner == PRECONDITIONER_JACOBI) product_apply(space->arena.device, &s->inverse_diagonal, from, NULL, to);
+  else PetscCall(IncompleteApply(s->factor, how, 1, (Columns){(Scalar *)from, 0}, (Columns){to, 0}));
+  PetscCall(PetscLogEventEnd(PC_Apply, 0, 0, 0, 0));
+  if (s->null_count) {
+    PetscCall(SpaceProject(space, space->vectors, s->null_count, to, s->null_slot));
+    PetscCall(SpaceCombine(space, space->vectors, s->null_count, (Combination){.keep = 1, .sign = -1, .first_slot = s->null_slot}, to));
+  }
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode SystemApplyBoth(System *s, const Scalar *from, Scalar *between, Scalar *to)
+{
+  const PetscBool right = (PetscBool)(s->ksp->pc_side == PC_RIGHT);
+
+  PetscFunctionBegin;
+  PetscCall((right ? SystemPrecondition : SystemMultiply)(s, from, between));
+  PetscCall((right ? SystemMultiply : SystemPrecondition)(s, between, to));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode SystemView(const System *s, PetscViewer viewer)
+{
+  const char *outside = s->host_vectors ? "through PETSc; its input and its result cross the bus on every call"
+                                        : "through PETSc, on CUDA vectors; they cross the bus on every call if it works on the host";
+
+  PetscFunctionBegin;
+  if (!s->opened) PetscFunctionReturn(PETSC_SUCCESS);
+  PetscCall(PetscViewerASCIIPrintf(viewer, "  vectors on device: %s%s\n", s->space.arena.device->name,
+                                   s->space.home ? ", in the factor's order" : ""));
+  PetscCall(PetscViewerASCIIPrintf(viewer, "  operator: %s\n", s->resident_operator ? "on the device" : outside));
+  PetscCall(
+      PetscViewerASCIIPrintf(viewer, "  preconditioner: %s\n", s->preconditioner != PRECONDITIONER_PETSC ? "on the device" : outside));
+  if (s->host_vectors) PetscCall(PetscViewerASCIIPrintf(viewer, "  the right-hand side and the solution cross the bus once in a solve\n"));
+  PetscCall(PetscViewerASCIIPrintf(viewer, "  Krylov memory on the first rank's device: %zu bytes\n",
+                                   s->space.arena.bytes + s->reordered.arena.bytes + s->jacobi.inverse.arena.bytes));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}

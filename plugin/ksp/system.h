@@ -1,0 +1,46 @@
+/* The operator and the preconditioner of a solve, applied to vectors of a Space.
+
+   Each runs on the device where it can, and otherwise through PETSc's own call. A Krylov method cannot tell which. */
+#pragma once
+#include "jacobi.h"
+#include "reordered.h"
+#include "space.h"
+
+typedef enum { PRECONDITIONER_PETSC, PRECONDITIONER_NONE, PRECONDITIONER_JACOBI, PRECONDITIONER_FACTOR } Preconditioner;
+
+typedef struct {
+  KSP ksp;
+  Space space;
+  PetscBool resident_operator;
+  Operator op;
+  Reordered reordered;
+
+  Preconditioner preconditioner;
+  Jacobi jacobi;
+  Product inverse_diagonal;
+  Incomplete *factor;
+
+  int null_count; /* the space's first vectors are an orthonormal basis of the null space that is removed */
+  int null_slot;
+  PetscBool host_vectors; /* PETSc's, in the last solve */
+  PetscBool opened;       /* ever */
+} System;
+
+/* Collective. Prepares a solve by a method that uses the slots below `slots`. */
+PetscErrorCode SystemOpen(System *system, KSP ksp, int slots);
+PetscErrorCode SystemReset(System *system);
+
+/* Collective. The method's vectors, of which it may use `count`. The array moves when the count grows. */
+PetscErrorCode SystemVectors(System *system, int count, Scalar ***vectors);
+
+/* Whether work may be queued that a converged solve will not need: it costs no wait, and no user's code sees it. */
+PetscBool SystemRunsAhead(const System *system);
+
+/* Collective. Both are transposed in KSPSolveTranspose(). `to` is never `from`. */
+PetscErrorCode SystemMultiply(System *system, const Scalar *from, Scalar *to);
+PetscErrorCode SystemPrecondition(System *system, const Scalar *from, Scalar *to);
+
+/* to = A M^-1 from or M^-1 A from, by the KSP's side. `between` gets the result of the first of the two. */
+PetscErrorCode SystemApplyBoth(System *system, const Scalar *from, Scalar *between, Scalar *to);
+
+PetscErrorCode SystemView(const System *system, PetscViewer viewer);
