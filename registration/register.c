@@ -30,7 +30,7 @@ PetscErrorCode GpuaijInitializePackage(void)
   PetscCall(MatRegister(MATMPIAIJGPU, MatCreate_MPIAIJGPU));
   PetscCall(MatRegisterRootName(MATAIJGPU, MATSEQAIJGPU, MATMPIAIJGPU));
   PetscCall(MatRegisterRootName(MATGPUAIJ, MATSEQAIJGPU, MATMPIAIJGPU));
-  PetscCall(MatSeqAIJRegister(MATSEQAIJGPU, MatConvertFrom_AIJGPU));
+  PetscCall(MatSeqAIJRegister(MATSEQAIJGPU, MatSeqAIJSetType_AIJGPU));
   for (size_t i = 0; i < PETSC_STATIC_ARRAY_LENGTH(factorable); i++) {
     PetscCall(MatSolverTypeRegister(MATSOLVERGPU, factorable[i], MAT_FACTOR_ILU, MatGetFactor_GPU));
     PetscCall(MatSolverTypeRegister(MATSOLVERGPU, factorable[i], MAT_FACTOR_ICC, MatGetFactor_GPU));

@@ -63,8 +63,22 @@ PetscBool OnGPU(void)
   return (PetscBool)(strcmp(device, "cuda") == 0);
 }
 
+/* Older releases hold only 512 options, so those of solvers long gone are removed. */
 static PetscErrorCode InsertOptions(const char prefix[], const char options[])
 {
+  static struct {
+    char prefix[64], options[1024];
+  } recent[24];
+  static int count;
+  char name[256], *rest;
+  const int oldest = count++ % COUNT(recent);
+
+  for (char *word = strtok_r(recent[oldest].options, " ", &rest); word; word = strtok_r(NULL, " ", &rest)) {
+    (void)snprintf(name, sizeof name, "-%s%s", recent[oldest].prefix, word + 1);
+    if (*word == '-') PetscCall(PetscOptionsClearValue(NULL, name));
+  }
+  PetscCall(PetscStrncpy(recent[oldest].prefix, prefix, sizeof recent[oldest].prefix));
+  PetscCall(PetscStrncpy(recent[oldest].options, options, sizeof recent[oldest].options));
   PetscCall(PetscOptionsPrefixPush(NULL, prefix));
   PetscCall(PetscOptionsInsertString(NULL, options));
   PetscCall(PetscOptionsPrefixPop(NULL));

@@ -173,6 +173,10 @@ static PetscErrorCode options_that_are_not_honoured_are_refused(void)
     EXPECT_ERROR(SetUp(G, refused[i][0], &ksp), refused[i][1]);
     PetscCall(KSPDestroy(&ksp));
   }
+  if (ranks == 1) {
+    EXPECT_ERROR(SetUp(G, "-pc_type ilu -pc_factor_mat_solver_type gpu -pc_factor_in_place", &ksp), "does not support -pc_factor_in_place");
+    PetscCall(KSPDestroy(&ksp));
+  }
   PetscCall(SetUp(G, "", &ksp));
   EXPECT_ERROR(PCFactorSetDropTolerance(PCOf(ksp), 0.01, 0.1, 20), "does not support");
   EXPECT_ERROR(PCFactorSetUseInPlace(PCOf(ksp), PETSC_TRUE), "does not support");

@@ -271,8 +271,9 @@ static PetscErrorCode ExpectTrueResidual(KSP ksp, PetscInt iteration, PetscReal 
 
 static PetscErrorCode StopAtThree(KSP ksp, PetscInt iteration, PetscReal norm, KSPConvergedReason *reason, void *context)
 {
+  PetscCall(ExpectTrueResidual(ksp, iteration, norm, context));
   *reason = iteration == 3 ? KSP_CONVERGED_ITS : KSP_CONVERGED_ITERATING;
-  return ExpectTrueResidual(ksp, iteration, norm, context);
+  return 0;
 }
 
 static PetscErrorCode Observe(KSP ksp)

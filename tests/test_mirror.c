@@ -81,6 +81,17 @@ static PetscErrorCode CopyBack(Mat A, int seed)
   return 0;
 }
 
+/* On several ranks this changes the two blocks and not the state of their parent. */
+static PetscErrorCode AddSamePattern(Mat A, int seed)
+{
+  Mat copy;
+
+  PetscCall(MatDuplicate(A, MAT_COPY_VALUES, &copy));
+  PetscCall(MatAXPY(A, 1 + Uniform(seed, 0, 0), copy, SAME_NONZERO_PATTERN));
+  PetscCall(MatDestroy(&copy));
+  return 0;
+}
+
 static PetscErrorCode TransposeInPlace(Mat A, int seed)
 {
   (void)seed;
@@ -137,8 +148,8 @@ static PetscErrorCode Close(Twins *t)
 
 static PetscErrorCode random_changes_never_leave_the_mirror_stale(void)
 {
-  PetscErrorCode (*const changes[])(Mat, int) = {Scale,           Shift,           Conjugate, DiagonalScale,    NewEntry,  ZeroRows,
-                                                 ZeroRowsColumns, AddOtherPattern, CopyBack,  TransposeInPlace, WriteArray};
+  PetscErrorCode (*const changes[])(Mat, int) = {Scale,           Shift,           Conjugate, DiagonalScale,    NewEntry,   ZeroRows,
+                                                 ZeroRowsColumns, AddOtherPattern, CopyBack,  TransposeInPlace, WriteArray, AddSamePattern};
 
   for (int bs = 1; bs <= 3; bs += 2) {
     Twins t;
@@ -153,6 +164,32 @@ static PetscErrorCode random_changes_never_leave_the_mirror_stale(void)
     }
     PetscCall(Close(&t));
   }
+  return 0;
+}
+
+static PetscErrorCode a_factor_of_baij_follows_changes_that_only_the_parent_shows(void)
+{
+  KSP ours, reference;
+  Mat A, B;
+
+  PetscCall(RandomMatrix((Shape){.rows = 60, .bs = 2}, &A));
+  PetscCall(Twin(A, MATBAIJ, &B));
+  PetscCall(NewKSP(B, &ours, "-pc_type gpuilu"));
+  PetscCall(KSPSetUp(ours));
+  for (int i = 0; i < 2; i++) {
+    Vec scale;
+
+    PetscCall(MatCreateVecs(A, NULL, &scale));
+    PetscCall(VecSet(scale, 3));
+    PetscCall(MatDiagonalScale(i ? A : B, scale, NULL));
+    PetscCall(VecDestroy(&scale));
+  }
+  PetscCall(NewReferenceKSP(A, "", "ilu", "", &reference));
+  PetscCall(ExpectSameApplication(ours, reference, PETSC_FALSE, 1e-11));
+  PetscCall(KSPDestroy(&ours));
+  PetscCall(KSPDestroy(&reference));
+  PetscCall(MatDestroy(&A));
+  PetscCall(MatDestroy(&B));
   return 0;
 }
 
@@ -224,5 +261,5 @@ static PetscErrorCode a_lagged_factor_stays_as_it_was_set_up(void)
   return 0;
 }
 
-MAIN(CASE(random_changes_never_leave_the_mirror_stale), CASE(retrieved_values_reach_the_device),
-     CASE(new_values_cost_one_copy_and_no_analysis), CASE(a_lagged_factor_stays_as_it_was_set_up))
+MAIN(CASE(random_changes_never_leave_the_mirror_stale), CASE(a_factor_of_baij_follows_changes_that_only_the_parent_shows),
+     CASE(retrieved_values_reach_the_device), CASE(new_values_cost_one_copy_and_no_analysis), CASE(a_lagged_factor_stays_as_it_was_set_up))

@@ -93,13 +93,18 @@ static PetscErrorCode it_multiplies_sparse_and_dense_matrices(void)
 
 static PetscErrorCode mat_seqaij_type_reaches_a_hard_coded_aij(void)
 {
-  Mat A, G;
+  Mat A, G, shell, converted;
   int before;
 
   PetscCall(RandomMatrix((Shape){.rows = 300}, &A));
   PetscCall(PetscOptionsSetValue(NULL, "-mat_seqaij_type", "seqaijgpu"));
   PetscCall(RandomMatrix((Shape){.rows = 300}, &G));
+  PetscCall(Twin(A, MATSHELL, &shell));
+  PetscCall(Twin(shell, MATAIJ, &converted));
   PetscCall(PetscOptionsClearValue(NULL, "-mat_seqaij_type"));
+  PetscCall(ExpectEqual(converted, A));
+  PetscCall(MatDestroy(&shell));
+  PetscCall(MatDestroy(&converted));
   before = Events("GpuaijMult");
   PetscCall(ExpectEqual(G, A));
   PetscCall(MatScale(G, 3));
@@ -158,6 +163,36 @@ static PetscErrorCode a_program_written_for_baij_runs_without_mallocs(void)
   return 0;
 }
 
+static PetscErrorCode a_program_that_preallocates_for_aij_too_gets_that(void)
+{
+  const PetscInt two_blocks[] = {2, 2}, none[] = {0, 0};
+
+  for (int general = 0; general < 2; general++) {
+    PetscInt row_bs, col_bs, first;
+    Mat A;
+
+    PetscCall(MatCreate(PETSC_COMM_WORLD, &A));
+    PetscCall(MatSetSizes(A, 6, 4, PETSC_DETERMINE, PETSC_DETERMINE));
+    PetscCall(MatSetType(A, "gpuaij"));
+    if (general) {
+      PetscCall(MatSetBlockSizes(A, 3, 2));
+      PetscCall(MatXAIJSetPreallocation(A, PETSC_DECIDE, two_blocks, none, NULL, NULL));
+    } else {
+      PetscCall(MatSeqAIJSetPreallocation(A, 4, NULL));
+      PetscCall(MatMPIAIJSetPreallocation(A, 4, NULL, 0, NULL));
+      PetscCall(MatSeqBAIJSetPreallocation(A, 2, 1, NULL));
+      PetscCall(MatMPIBAIJSetPreallocation(A, 2, 1, NULL, 0, NULL));
+    }
+    PetscCall(MatGetOwnershipRange(A, &first, NULL));
+    for (PetscInt j = 0; j < 4; j++) PetscCall(MatSetValue(A, first, 4 * rank + j, 1, INSERT_VALUES));
+    PetscCall(Assemble(A));
+    PetscCall(MatGetBlockSizes(A, &row_bs, &col_bs));
+    EXPECT(row_bs == (general ? 3 : 1) && col_bs == (general ? 2 : 1), "block sizes %d and %d", (int)row_bs, (int)col_bs);
+    PetscCall(MatDestroy(&A));
+  }
+  return 0;
+}
+
 static PetscErrorCode petscs_preconditioners_take_it(void)
 {
   const char *const types[] = {"bjacobi", "asm", "sor", "gamg", "redundant"};
@@ -184,4 +219,4 @@ static PetscErrorCode petscs_preconditioners_take_it(void)
 
 MAIN(CASE(it_converts_to_and_from_other_types), CASE(it_multiplies_sparse_and_dense_matrices),
      CASE(mat_seqaij_type_reaches_a_hard_coded_aij), CASE(a_program_written_for_baij_runs_without_mallocs),
-     CASE(petscs_preconditioners_take_it))
+     CASE(a_program_that_preallocates_for_aij_too_gets_that), CASE(petscs_preconditioners_take_it))

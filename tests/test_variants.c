@@ -43,13 +43,18 @@ static PetscErrorCode shifts_agree_and_a_missing_diagonal_is_a_stored_zero(void)
   return 0;
 }
 
-/* With all fill the factor is exact, whatever the order of its rows and columns. */
+/* With all fill the factor is exact, whatever the order of its rows and columns. Here the 2x2 blocks are full, and
+   the exchanges cross them. */
 static PetscErrorCode exchanged_columns_remove_the_zero_pivots(void)
 {
+  const PetscReal tiny = 1e-30;
+  const PetscReal group[4][4] = {{1, tiny, tiny, tiny}, {tiny, tiny, 2, tiny}, {tiny, 3, tiny, tiny}, {tiny, tiny, tiny, 4}};
+  PetscReal values[N][N] = {{0}};
   KSP ours, reference;
   Mat A;
 
-  PetscCall(ZerosOnTheDiagonal(PETSC_TRUE, &A));
+  for (int k = 0; k < 4 * N; k++) values[k / 4][k / 16 * 4 + k % 4] = group[k / 4 % 4][k % 4];
+  PetscCall(DenseAsAIJ(N, 2, values[0], &A));
   PetscCall(NewKSP(A, &ours, "-pc_type gpuilu -pc_factor_nonzeros_along_diagonal -pc_factor_levels %d", N));
   PetscCall(NewReferenceKSP(A, "", "svd", "", &reference));
   PetscCall(ExpectSameApplication(ours, reference, PETSC_FALSE, 1e-10));

@@ -173,11 +173,11 @@ static PetscErrorCode Advance(KSP ksp, int j)
   ksp->its++;
   if (!Rotate(g, j, exhausted ? 0 : below)) {
     ksp->reason = KSP_DIVERGED_BREAKDOWN;
+    PetscCall(KrylovMonitor(ksp, ksp->rnorm));
     PetscFunctionReturn(PETSC_SUCCESS);
   }
   g->columns = j + 1;
-  ksp->rnorm = PetscAbsScalar(g->rhs[j + 1]);
-  PetscCall(ksp->converged(ksp, ksp->its, ksp->rnorm, &ksp->reason, ksp->cnvP));
+  PetscCall(KrylovConverged(ksp, PetscAbsScalar(g->rhs[j + 1])));
   if (exhausted && ksp->normtype == KSP_NORM_NONE) ksp->reason = KSP_CONVERGED_HAPPY_BREAKDOWN;
   if (exhausted && !ksp->reason) ksp->reason = KSP_DIVERGED_BREAKDOWN;
   if (!ksp->reason && ksp->its >= ksp->max_it) ksp->reason = KSP_DIVERGED_ITS;

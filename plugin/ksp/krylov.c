@@ -26,12 +26,39 @@ PetscErrorCode KrylovCheckFinite(KSP ksp, PetscScalar value)
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+static PetscErrorCode StoreSolution(KSP ksp, Vec to)
+{
+  Krylov *krylov = ksp->data;
+  const Scalar *solution;
+  Scalar **v;
+
+  PetscFunctionBegin;
+  PetscCall(SystemVectors(&krylov->system, FIRST_OWN_VECTOR, &v));
+  solution = v[VECTOR_X];
+  if (krylov->solution) PetscCall(krylov->solution(ksp, &solution));
+  PetscCall(SpaceStore(&krylov->system.space, solution, to));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+/* Once a reason is set, PETSc takes the solution from its own vector and no longer asks for it. */
 PetscErrorCode KrylovMonitor(KSP ksp, PetscReal norm)
 {
   PetscFunctionBegin;
   ksp->rnorm = norm;
+  if (ksp->reason && ksp->numbermonitors) PetscCall(StoreSolution(ksp, ksp->vec_sol));
   PetscCall(KSPLogResidualHistory(ksp, norm));
   PetscCall(KSPMonitor(ksp, ksp->its, norm));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode KrylovConverged(KSP ksp, PetscReal norm)
+{
+  KSPConvergedReason reason = KSP_CONVERGED_ITERATING;
+
+  PetscFunctionBegin;
+  ksp->rnorm = norm;
+  PetscCall(ksp->converged(ksp, ksp->its, norm, &reason, ksp->cnvP));
+  if (reason) ksp->reason = reason;
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -41,7 +68,7 @@ PetscErrorCode KrylovTest(KSP ksp, PetscReal norm)
   PetscCall(KrylovCheckFinite(ksp, norm));
   if (ksp->reason) PetscFunctionReturn(PETSC_SUCCESS);
   PetscCall(KrylovMonitor(ksp, norm));
-  PetscCall(ksp->converged(ksp, ksp->its, norm, &ksp->reason, ksp->cnvP));
+  PetscCall(KrylovConverged(ksp, norm));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -57,20 +84,6 @@ PetscErrorCode KrylovResidual(KSP ksp, PetscBool x_is_zero, PetscBool preconditi
   if (!x_is_zero || plain != b)
     PetscCall(SpacePass(&system->space, &(VectorTask){.updates = {{plain, {{ONE, b}, {{.constant = x_is_zero ? 0 : -1}, scratch}}}}}));
   if (preconditioned) PetscCall(SystemPrecondition(system, plain, r));
-  PetscFunctionReturn(PETSC_SUCCESS);
-}
-
-static PetscErrorCode StoreSolution(KSP ksp, Vec to)
-{
-  Krylov *krylov = ksp->data;
-  const Scalar *solution;
-  Scalar **v;
-
-  PetscFunctionBegin;
-  PetscCall(SystemVectors(&krylov->system, FIRST_OWN_VECTOR, &v));
-  solution = v[VECTOR_X];
-  if (krylov->solution) PetscCall(krylov->solution(ksp, &solution));
-  PetscCall(SpaceStore(&krylov->system.space, solution, to));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 

@@ -30,8 +30,9 @@ PetscErrorCode KrylovSupportBothSides(KSP ksp);
 /* r = b - A x, or with `preconditioned` M^-1 times that. `r` may be `b`, and the scratch vector is overwritten. */
 PetscErrorCode KrylovResidual(KSP ksp, PetscBool x_is_zero, PetscBool preconditioned, const Scalar *b, Scalar *r);
 
-/* Records an iteration's norm, and calls the monitors and the convergence test. */
+/* Record an iteration's norm and call the monitors; call the convergence test; or do both, if the norm is finite. */
 PetscErrorCode KrylovMonitor(KSP ksp, PetscReal norm);
+PetscErrorCode KrylovConverged(KSP ksp, PetscReal norm);
 PetscErrorCode KrylovTest(KSP ksp, PetscReal norm);
 
 /* Collective. Ends the solve if the value is not finite. */

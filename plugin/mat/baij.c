@@ -1,5 +1,35 @@
-/* BAIJ's preallocation calls on an AIJ matrix, so that a program written for BAIJ runs with -mat_type gpuaij. */
+/* BAIJ's preallocation calls on an AIJ matrix, so that a program written for BAIJ runs with -mat_type gpuaij.
+
+   A program that preallocates for every format must get what it asked for AIJ. So a preallocation as AIJ removes
+   these calls, and replaces one that came before it. */
 #include "subtype.h"
+
+static PetscErrorCode (*preallocate_sequential)(Mat, PetscInt, const PetscInt[]);
+static PetscErrorCode (*preallocate_parallel)(Mat, PetscInt, const PetscInt[], PetscInt, const PetscInt[]);
+
+static PetscBool IsParallel(Mat A)
+{
+  return (PetscBool)(strncmp(((PetscObject)A)->type_name, MATMPIAIJ, strlen(MATMPIAIJ)) == 0);
+}
+
+static PetscErrorCode PreallocateAsAIJ(Mat A, PetscInt d_nz, const PetscInt d_nnz[], PetscInt o_nz, const PetscInt o_nnz[])
+{
+  return IsParallel(A) ? preallocate_parallel(A, d_nz, d_nnz, o_nz, o_nnz) : preallocate_sequential(A, d_nz, d_nnz);
+}
+
+/* MatSetUp() comes here with the default counts, which are not the program's. */
+static PetscErrorCode MatMPIAIJSetPreallocation_AIJGPU(Mat A, PetscInt d_nz, const PetscInt d_nnz[], PetscInt o_nz, const PetscInt o_nnz[])
+{
+  PetscFunctionBegin;
+  PetscCall(PreallocateAsAIJ(A, d_nz, d_nnz, o_nz, o_nnz));
+  if (d_nz >= 0 || d_nnz) PetscCall(MatComposeBlockPreallocation(A, IsParallel(A), PETSC_FALSE));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode MatSeqAIJSetPreallocation_AIJGPU(Mat A, PetscInt nz, const PetscInt nnz[])
+{
+  return MatMPIAIJSetPreallocation_AIJGPU(A, nz, nnz, 0, NULL);
+}
 
 /* Blocks for each block row become entries for each row. */
 static PetscErrorCode ExpandCounts(Mat A, PetscInt bs, PetscInt *each, const PetscInt counts[], PetscInt most, PetscInt *expanded[])
@@ -9,14 +39,17 @@ static PetscErrorCode ExpandCounts(Mat A, PetscInt bs, PetscInt *each, const Pet
   if (*each > 0) *each = PetscMin(*each, most / bs) * bs;
   if (!counts) PetscFunctionReturn(PETSC_SUCCESS);
   PetscCall(PetscMalloc1(A->rmap->n, expanded));
-  for (PetscInt row = 0; row < A->rmap->n; row++) (*expanded)[row] = counts[row / bs] * bs;
+  for (PetscInt row = 0; row < A->rmap->n; row++) (*expanded)[row] = PetscMin(counts[row / bs] * bs, most);
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
 static PetscErrorCode SetUpLayouts(Mat A, PetscInt bs)
 {
+  PetscInt row_bs;
+
   PetscFunctionBegin;
-  PetscCall(MatSetBlockSize(A, bs));
+  PetscCall(MatGetBlockSize(A, &row_bs));
+  if (row_bs != bs) PetscCall(MatSetBlockSize(A, bs)); /* or else the columns keep a block size of their own */
   PetscCall(PetscLayoutSetUp(A->rmap));
   PetscCall(PetscLayoutSetUp(A->cmap));
   PetscFunctionReturn(PETSC_SUCCESS);
@@ -32,8 +65,7 @@ static PetscErrorCode MatMPIBAIJSetPreallocation_AIJGPU(Mat A, PetscInt bs, Pets
   PetscCall(SetUpLayouts(A, bs));
   PetscCall(ExpandCounts(A, bs, &d_nz, d_nnz, A->cmap->n, &diagonal));
   PetscCall(ExpandCounts(A, bs, &o_nz, o_nnz, A->cmap->N, &off_diagonal));
-  PetscCall(MatSeqAIJSetPreallocation(A, d_nz, diagonal));
-  PetscCall(MatMPIAIJSetPreallocation(A, d_nz, diagonal, o_nz, off_diagonal));
+  PetscCall(PreallocateAsAIJ(A, d_nz, diagonal, o_nz, off_diagonal));
   PetscCall(PetscFree(diagonal));
   PetscCall(PetscFree(off_diagonal));
   PetscFunctionReturn(PETSC_SUCCESS);
@@ -69,16 +101,35 @@ static PetscErrorCode MatBAIJSetPreallocationCSR_AIJGPU(Mat A, PetscInt bs, cons
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+static PetscErrorCode ComposeSequential(PetscObject A, PetscBool compose)
+{
+  PetscErrorCode (*now)(Mat, PetscInt, const PetscInt[]);
+
+  PetscFunctionBegin;
+  PetscCall(PetscObjectQueryFunction(A, "MatSeqAIJSetPreallocation_C", &now));
+  if (now && now != MatSeqAIJSetPreallocation_AIJGPU) preallocate_sequential = now;
+  PetscCall(
+      PetscObjectComposeFunction(A, "MatSeqAIJSetPreallocation_C", compose ? MatSeqAIJSetPreallocation_AIJGPU : preallocate_sequential));
+  PetscCall(PetscObjectComposeFunction(A, "MatSeqBAIJSetPreallocation_C", compose ? MatSeqBAIJSetPreallocation_AIJGPU : NULL));
+  PetscCall(PetscObjectComposeFunction(A, "MatSeqBAIJSetPreallocationCSR_C", compose ? MatBAIJSetPreallocationCSR_AIJGPU : NULL));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode ComposeParallel(PetscObject A, PetscBool compose)
+{
+  PetscErrorCode (*now)(Mat, PetscInt, const PetscInt[], PetscInt, const PetscInt[]);
+
+  PetscFunctionBegin;
+  PetscCall(PetscObjectQueryFunction(A, "MatMPIAIJSetPreallocation_C", &now));
+  if (now && now != MatMPIAIJSetPreallocation_AIJGPU) preallocate_parallel = now;
+  PetscCall(
+      PetscObjectComposeFunction(A, "MatMPIAIJSetPreallocation_C", compose ? MatMPIAIJSetPreallocation_AIJGPU : preallocate_parallel));
+  PetscCall(PetscObjectComposeFunction(A, "MatMPIBAIJSetPreallocation_C", compose ? MatMPIBAIJSetPreallocation_AIJGPU : NULL));
+  PetscCall(PetscObjectComposeFunction(A, "MatMPIBAIJSetPreallocationCSR_C", compose ? MatBAIJSetPreallocationCSR_AIJGPU : NULL));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
 PetscErrorCode MatComposeBlockPreallocation(Mat A, PetscBool parallel, PetscBool compose)
 {
-  PetscFunctionBegin;
-  if (parallel)
-    PetscCall(
-        PetscObjectComposeFunction((PetscObject)A, "MatMPIBAIJSetPreallocation_C", compose ? MatMPIBAIJSetPreallocation_AIJGPU : NULL));
-  else
-    PetscCall(
-        PetscObjectComposeFunction((PetscObject)A, "MatSeqBAIJSetPreallocation_C", compose ? MatSeqBAIJSetPreallocation_AIJGPU : NULL));
-  PetscCall(PetscObjectComposeFunction((PetscObject)A, parallel ? "MatMPIBAIJSetPreallocationCSR_C" : "MatSeqBAIJSetPreallocationCSR_C",
-                                       compose ? MatBAIJSetPreallocationCSR_AIJGPU : NULL));
-  PetscFunctionReturn(PETSC_SUCCESS);
+  return (parallel ? ComposeParallel : ComposeSequential)((PetscObject)A, compose);
 }

@@ -137,7 +137,7 @@ static PetscErrorCode UpdatePattern(Mat A, Format format, MatMirror *mirror)
   key.bs = blocked || (row_bs == col_bs && key.rows % row_bs == 0 && key.cols % row_bs == 0) ? row_bs : 1;
   if (format == FORMAT_SBAIJ) key.reading = A->hermitian == PETSC_BOOL3_TRUE ? READ_HERMITIAN : READ_SYMMETRIC;
   key.entries = mirror->key.entries;
-  if (Mirrors(mirror, &key) && mirror->state == ((PetscObject)A)->state) PetscFunctionReturn(PETSC_SUCCESS);
+  if (Mirrors(mirror, &key) && mirror->values_current && mirror->state == ((PetscObject)A)->state) PetscFunctionReturn(PETSC_SUCCESS);
 
   PetscCall(MatGetRowIJ(A, 0, PETSC_FALSE, blocked, &rows, &start, &col, &done));
   PetscCheck(done, PETSC_COMM_SELF, PETSC_ERR_SUP, "Cannot read the pattern of a %s matrix", ((PetscObject)A)->type_name);
@@ -185,5 +185,22 @@ PetscErrorCode MatMirrorGet(Mat A, MatMirror **found)
   PetscCall(UpdatePattern(A, format, mirror));
   if (mirror->pattern_version && (!mirror->values_current || mirror->state != ((PetscObject)A)->state))
     PetscCall(UploadValues(A, format, mirror));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+/* Some operations write to the blocks directly. A block that shows no change when its parent does may be such a one. */
+PetscErrorCode MatMirrorGetPart(Mat parent, Mat part, MatMirror **found)
+{
+  PetscObject whole = (PetscObject)parent;
+  MatMirror *mirror;
+
+  PetscFunctionBegin;
+  PetscCall(MatMirrorFind(part, &mirror));
+  const PetscBool parent_changed = (PetscBool)(mirror->seen.parent != whole->id || mirror->seen.parent_state != whole->state);
+  if (parent_changed && mirror->seen.own_state == ((PetscObject)part)->state) mirror->values_current = PETSC_FALSE;
+  mirror->seen.parent = whole->id;
+  mirror->seen.parent_state = whole->state;
+  mirror->seen.own_state = ((PetscObject)part)->state;
+  PetscCall(MatMirrorGet(part, found));
   PetscFunctionReturn(PETSC_SUCCESS);
 }

@@ -17,6 +17,10 @@ typedef struct {
   PatternKey key;
   PetscObjectState state;
   PetscBool values_current;
+  struct {
+    PetscObjectId parent;
+    PetscObjectState parent_state, own_state;
+  } seen;                      /* when the matrix was last reached through a parallel one */
   PetscBool is_diagonal_block; /* of a parallel matrix, and then: */
   PetscInt first_row;
 } MatMirror;
@@ -31,6 +35,8 @@ PetscErrorCode MatMirrorFind(Mat A, MatMirror **mirror);
 
 /* The mirror, up to date. Device errors are left for DeviceCheck(). */
 PetscErrorCode MatMirrorGet(Mat A, MatMirror **mirror);
+/* The same for one of the two blocks of a parallel matrix, or with `parent` itself for a sequential one. */
+PetscErrorCode MatMirrorGetPart(Mat parent, Mat part, MatMirror **mirror);
 PetscErrorCode MatMirrorDrop(Mat A);
 
 /* MatRetrieveValues() is the one change that older releases make without a new state. After this it makes one. */

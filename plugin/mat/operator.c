@@ -11,7 +11,7 @@ typedef struct {
   PetscInt *columns, column_count; /* that the halo was made for */
   PetscBool checked[2];            /* all ranks are known to be ready for the product, and for the transposed one */
   PetscObjectId id;
-  PetscObjectState state, half_states[2];
+  PetscObjectState state;
 } Parallel;
 
 typedef struct {
@@ -75,19 +75,11 @@ static PetscErrorCode UpdateHalo(Mat A, const Halves *h, Parallel *parallel)
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-/* Some operations write to the halves directly. A half that shows no change when its parent does may be such a one. */
 static PetscErrorCode UpdateParallel(Mat A, const Halves *h, Parallel *parallel)
 {
   const PetscBool changed = (PetscBool)(parallel->id != ((PetscObject)A)->id || parallel->state != ((PetscObject)A)->state);
 
   PetscFunctionBegin;
-  for (int i = 0; i < 2; i++) {
-    MatMirror *mirror;
-
-    PetscCall(MatMirrorFind(h->half[i], &mirror));
-    if (changed && parallel->half_states[i] == ((PetscObject)h->half[i])->state) mirror->values_current = PETSC_FALSE;
-    parallel->half_states[i] = ((PetscObject)h->half[i])->state;
-  }
   if (changed) parallel->checked[0] = parallel->checked[1] = PETSC_FALSE;
   if (!parallel->checked[0] && !parallel->checked[1]) PetscCall(UpdateHalo(A, h, parallel));
   parallel->id = ((PetscObject)A)->id;
@@ -95,12 +87,12 @@ static PetscErrorCode UpdateParallel(Mat A, const Halves *h, Parallel *parallel)
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static PetscErrorCode PrepareHalf(Mat half, Operator *op, Product *product)
+static PetscErrorCode PrepareHalf(Mat A, Mat half, Operator *op, Product *product)
 {
   MatMirror *mirror;
 
   PetscFunctionBegin;
-  PetscCall(MatMirrorGet(half, &mirror));
+  PetscCall(MatMirrorGetPart(A, half, &mirror));
   if (mirror->values_current) *product = *mirror_product(&mirror->gpu, op->transposed);
   op->pattern_version = PetscMax(op->pattern_version, mirror->pattern_version);
   op->values_version = PetscMax(op->values_version, mirror->values_version);
@@ -129,12 +121,12 @@ PetscErrorCode OperatorGet(Mat A, PetscBool transposed, Operator *op)
   if (h.half[1]) {
     PetscCall(Attached((PetscObject)A, attached_name, sizeof *parallel, ParallelDestroy, &parallel));
     PetscCall(UpdateParallel(A, &h, parallel));
-    PetscCall(PrepareHalf(h.half[1], op, &op->off_diagonal));
+    PetscCall(PrepareHalf(A, h.half[1], op, &op->off_diagonal));
     op->halo = &parallel->halo;
     op->shared_places = parallel->halo.shared_places;
     op->pattern_version = PetscMax(op->pattern_version, parallel->halo_version);
   }
-  PetscCall(PrepareHalf(h.half[0], op, &op->diagonal));
+  PetscCall(PrepareHalf(A, h.half[0], op, &op->diagonal));
   /* A rank that failed alone would leave the others waiting for its halo. */
   PetscCall(
       DeviceCheck(parallel && !parallel->checked[transposed] ? PetscObjectComm((PetscObject)A) : PETSC_COMM_SELF, "mirroring a matrix"));

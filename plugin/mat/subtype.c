@@ -133,7 +133,33 @@ static PetscErrorCode MatConvert_AIJGPU(Mat A, MatType type, MatReuse reuse, Mat
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode MatConvertFrom_AIJGPU(Mat A, MatType type, MatReuse reuse, Mat *B)
+/* While a matrix is converted to AIJ on its way to our type, new AIJ matrices stay plain. PETSc would otherwise find our
+   converter on them, and call it again. */
+static PetscBool converting_to_plain;
+
+static PetscErrorCode MatConvertToPlain(Mat A, MatReuse reuse, Mat *B)
+{
+  PetscErrorCode error;
+
+  PetscFunctionBegin;
+  PetscCheck(!converting_to_plain, PetscObjectComm((PetscObject)A), PETSC_ERR_SUP, "-matconvert_type cannot convert %s to gpuaij",
+             ((PetscObject)A)->type_name);
+  converting_to_plain = PETSC_TRUE;
+  error = MatConvert(A, MATAIJ, reuse, B);
+  converting_to_plain = PETSC_FALSE;
+  PetscCall(error);
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode MatSeqAIJSetType_AIJGPU(Mat A, MatType type, MatReuse reuse, Mat *B)
+{
+  PetscFunctionBegin;
+  (void)type, (void)reuse, (void)B;
+  if (!converting_to_plain) PetscCall(MatUpgrade(A));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode MatConvertFrom_AIJGPU(Mat A, MatType type, MatReuse reuse, Mat *B)
 {
   PetscBool aij, reusing_ours = PETSC_FALSE;
 
@@ -142,7 +168,7 @@ PetscErrorCode MatConvertFrom_AIJGPU(Mat A, MatType type, MatReuse reuse, Mat *B
   PetscCall(PetscObjectTypeCompareAny((PetscObject)A, &aij, MATSEQAIJ, MATMPIAIJ, MATSEQAIJGPU, MATMPIAIJGPU, ""));
   if (reuse == MAT_REUSE_MATRIX) PetscCall(PetscObjectTypeCompareAny((PetscObject)*B, &reusing_ours, MATSEQAIJGPU, MATMPIAIJGPU, ""));
   if (reusing_ours) PetscCall(MatDowngrade(*B));
-  if (!aij) PetscCall(MatConvert(A, MATAIJ, reuse, B));
+  if (!aij) PetscCall(MatConvertToPlain(A, reuse, B));
   else if (reuse == MAT_INITIAL_MATRIX) PetscCall(MatDuplicate(A, MAT_COPY_VALUES, B));
   else if (reuse == MAT_REUSE_MATRIX) PetscCall(MatCopy(A, *B, SAME_NONZERO_PATTERN));
   PetscCall(MatUpgrade(*B));

@@ -4,7 +4,9 @@
 
 PetscErrorCode MatCreate_SeqAIJGPU(Mat A);
 PetscErrorCode MatCreate_MPIAIJGPU(Mat A);
-PetscErrorCode MatConvertFrom_AIJGPU(Mat A, MatType type, MatReuse reuse, Mat *B);
 
-/* Composes BAIJ's preallocation calls on an AIJ matrix, or removes them. */
+/* For -mat_seqaij_type, which always converts in place. */
+PetscErrorCode MatSeqAIJSetType_AIJGPU(Mat A, MatType type, MatReuse reuse, Mat *B);
+
+/* Adds BAIJ's preallocation calls to an AIJ matrix, or removes them. */
 PetscErrorCode MatComposeBlockPreallocation(Mat A, PetscBool parallel, PetscBool compose);

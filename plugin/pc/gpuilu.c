@@ -39,7 +39,7 @@ PetscErrorCode PCFactorSetUpMatSolverType_GPUILU(PC pc)
   PetscCall(GetLocalMatrix(pc, &local));
   if (ilu->factor && ilu->factor->rmap->n != local->rmap->n) PetscCall(MatDestroy(&ilu->factor));
   if (ilu->factor) PetscFunctionReturn(PETSC_SUCCESS);
-  PetscCall(MatGetFactor_GPU(local, ilu->cholesky ? MAT_FACTOR_ICC : MAT_FACTOR_ILU, &ilu->factor));
+  PetscCall(IncompleteCreate(local, ilu->cholesky ? MAT_FACTOR_ICC : MAT_FACTOR_ILU, &ilu->factor));
   ilu->settings_changed = PETSC_TRUE;
   PetscFunctionReturn(PETSC_SUCCESS);
 }
@@ -68,9 +68,9 @@ static PetscErrorCode SetOrdering(PC pc, Mat local)
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static PetscErrorCode PCSetUp_GPUILU(PC pc)
+/* Errors and failures are shared over `comm`. */
+static PetscErrorCode SetUp(PC pc, MPI_Comm comm)
 {
-  MPI_Comm comm = PetscObjectComm((PetscObject)pc);
   PC_GPUILU *ilu = pc->data;
   MatMirror *mirror;
   Incomplete *inc;
@@ -81,7 +81,7 @@ static PetscErrorCode PCSetUp_GPUILU(PC pc)
   PetscCall(IncompleteCheck(comm, &ilu->options, &ilu->info));
   PetscCall(PCFactorSetUpMatSolverType_GPUILU(pc));
   PetscCall(GetLocalMatrix(pc, &local));
-  PetscCall(MatMirrorGet(local, &mirror));
+  PetscCall(MatMirrorGetPart(pc->pmat, local, &mirror));
   inc = ilu->factor->data;
   inc->options = ilu->options;
   inc->info = ilu->info;
@@ -90,11 +90,50 @@ static PetscErrorCode PCSetUp_GPUILU(PC pc)
   PetscCall(IncompleteFactor(ilu->factor, local));
   PetscCall(DeviceCheck(comm, "factoring"));
 
+  ilu->block_id = ((PetscObject)local)->id;
+  ilu->block_state = ((PetscObject)local)->state;
   if (local != pc->pmat) inc->first_row = pc->pmat->rmap->rstart;
   PetscCall(IncompleteShareFailure(comm, inc, ((PetscObject)pc)->prefix, &ilu->failure, ilu->message));
   pc->failedreason = ilu->failure ? PC_FACTOR_NUMERIC_ZEROPIVOT : PC_NOERROR;
   if (ilu->failure) PetscCall(IncompleteAnnounceFailure(comm, pc->erroriffailure, ilu->message));
+  pc->setupcalled = PETSC_TRUE;
   PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode PCSetUp_GPUILU(PC pc)
+{
+  return SetUp(pc, PetscObjectComm((PetscObject)pc));
+}
+
+/* PCSetUp() watches the parallel matrix, and some operations, MatAXPY() among them, mark only its blocks as changed. */
+static PetscErrorCode FollowBlock(PC pc, MPI_Comm comm)
+{
+  const PC_GPUILU *ilu = pc->data;
+  int changed;
+  Mat local;
+
+  PetscFunctionBegin;
+  if (pc->reusepreconditioner) PetscFunctionReturn(PETSC_SUCCESS);
+  PetscCall(MatGetDiagonalBlock(pc->pmat, &local));
+  changed = ilu->block_id != ((PetscObject)local)->id || ilu->block_state != ((PetscObject)local)->state;
+  if (comm != PETSC_COMM_SELF) PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, &changed, 1, MPI_INT, MPI_LOR, comm));
+  if (changed) PetscCall(SetUp(pc, comm));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+/* KSPSolve() calls this before it reads the failure, even where it skips PCSetUp(). */
+static PetscErrorCode PCSetUpOnBlocks_GPUILU(PC pc)
+{
+  PetscFunctionBegin;
+  PetscCall(PCSetUp(pc));
+  PetscCall(FollowBlock(pc, PetscObjectComm((PetscObject)pc)));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode PCApplySymmetric_GPUILU(PC pc, Vec b, Vec x)
+{
+  (void)b, (void)x;
+  return IncompleteRefuse(PetscObjectComm((PetscObject)pc), REFUSED_SYMMETRIC_SIDE, PETSC_TRUE);
 }
 
 /* A failed factor answers with infinities, which is how every Krylov method learns of it. */
@@ -103,6 +142,7 @@ static PetscErrorCode Apply(PC pc, PetscBool transposed, Vec b, Vec x)
   PC_GPUILU *ilu = pc->data;
 
   PetscFunctionBegin;
+  PetscCall(FollowBlock(pc, PETSC_COMM_SELF));
   if (ilu->failure) {
     pc->failedreason = PC_FACTOR_NUMERIC_ZEROPIVOT;
     PetscCall(VecSet(x, INFINITY));
@@ -117,6 +157,7 @@ static PetscErrorCode MatApply(PC pc, PetscBool transposed, Mat B, Mat X)
   PC_GPUILU *ilu = pc->data;
 
   PetscFunctionBegin;
+  PetscCall(FollowBlock(pc, PETSC_COMM_SELF));
   if (!ilu->failure) PetscCall(IncompleteMatSolve(ilu->factor->data, transposed, B, X));
   for (PetscInt j = 0; ilu->failure && j < X->cmap->N; j++) {
     Vec x;
@@ -219,7 +260,8 @@ static PetscErrorCode Create(PC pc, PetscBool cholesky)
   pc->data = ilu;
 
   pc->ops->setup = PCSetUp_GPUILU;
-  pc->ops->setuponblocks = PCSetUp; /* KSPSolve() calls this before it reads the failure, even if only the values changed */
+  pc->ops->setuponblocks = PCSetUpOnBlocks_GPUILU;
+  pc->ops->applysymmetricleft = pc->ops->applysymmetricright = PCApplySymmetric_GPUILU;
   pc->ops->apply = PCApply_GPUILU;
   pc->ops->applytranspose = PCApplyTranspose_GPUILU;
   pc->ops->matapply = PCMatApply_GPUILU;

@@ -12,7 +12,9 @@ typedef struct {
   PetscBool reuse_ordering;
   PetscBool settings_changed;
 
-  Mat factor; /* of this rank's diagonal block */
+  Mat factor;             /* of this rank's diagonal block */
+  PetscObjectId block_id; /* of that block, when it was factored */
+  PetscObjectState block_state;
   MatFactorError failure;
   char message[FAILURE_MESSAGE_BYTES];
 } PC_GPUILU;

@@ -26,11 +26,9 @@ static PetscErrorCode SetReal(PC pc, PetscReal *setting, PetscReal value)
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static PetscErrorCode Refuse(PC pc, PetscBool asked, const char what[])
+static PetscErrorCode Refuse(PC pc, PetscBool asked, Refused what)
 {
-  PetscFunctionBegin;
-  PetscCheck(!asked, PetscObjectComm((PetscObject)pc), PETSC_ERR_SUP, "%s does not support %s", ((PetscObject)pc)->type_name, what);
-  PetscFunctionReturn(PETSC_SUCCESS);
+  return IncompleteRefuse(PetscObjectComm((PetscObject)pc), what, asked);
 }
 
 static PetscErrorCode SetLevels(PC pc, PetscInt levels)
@@ -98,14 +96,14 @@ static PetscErrorCode ReorderForNonzeroDiagonal(PC pc, PetscReal tolerance)
   PC_GPUILU *ilu = pc->data;
 
   PetscFunctionBegin;
-  PetscCall(Refuse(pc, ilu->cholesky, "-pc_factor_nonzeros_along_diagonal, which would make the matrix nonsymmetric"));
+  PetscCall(Refuse(pc, ilu->cholesky, REFUSED_EXCHANGES));
   PetscCall(SetReal(pc, &ilu->diagonal_tolerance, tolerance < 0 ? 1e-10 : tolerance));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
 static PetscErrorCode SetMatSolverType(PC pc, MatSolverType type)
 {
-  return Refuse(pc, (PetscBool)(type && strcmp(type, MATSOLVERGPU) != 0), "a -pc_factor_mat_solver_type other than gpu");
+  return Refuse(pc, (PetscBool)(type && strcmp(type, MATSOLVERGPU) != 0), REFUSED_OTHER_SOLVER);
 }
 
 static PetscErrorCode GetMatSolverType(PC pc, MatSolverType *type)
@@ -117,7 +115,7 @@ static PetscErrorCode GetMatSolverType(PC pc, MatSolverType *type)
 
 static PetscErrorCode SetUseInPlace(PC pc, PetscBool in_place)
 {
-  return Refuse(pc, in_place, "-pc_factor_in_place: the factor lives on the device, and the matrix is kept");
+  return Refuse(pc, in_place, REFUSED_IN_PLACE);
 }
 
 static PetscErrorCode GetUseInPlace(PC pc, PetscBool *in_place)
@@ -129,7 +127,7 @@ static PetscErrorCode GetUseInPlace(PC pc, PetscBool *in_place)
 
 static PetscErrorCode SetAllowDiagonalFill(PC pc, PetscBool allow)
 {
-  return Refuse(pc, (PetscBool)!allow, "-pc_factor_diagonal_fill false: a missing diagonal entry always counts as a stored zero");
+  return Refuse(pc, (PetscBool)!allow, REFUSED_NO_DIAGONAL_FILL);
 }
 
 static PetscErrorCode GetAllowDiagonalFill(PC pc, PetscBool *allow)
@@ -141,18 +139,18 @@ static PetscErrorCode GetAllowDiagonalFill(PC pc, PetscBool *allow)
 
 static PetscErrorCode SetPivotInBlocks(PC pc, PetscBool pivot)
 {
-  return Refuse(pc, (PetscBool)!pivot, "-pc_factor_pivot_in_blocks false");
+  return Refuse(pc, (PetscBool)!pivot, REFUSED_NO_PIVOTING);
 }
 
 static PetscErrorCode SetColumnPivot(PC pc, PetscReal tolerance)
 {
-  return Refuse(pc, (PetscBool)(tolerance > 0), "-pc_factor_column_pivot; it pivots inside blocks only");
+  return Refuse(pc, (PetscBool)(tolerance > 0), REFUSED_COLUMN_PIVOT);
 }
 
 static PetscErrorCode SetDropTolerance(PC pc, PetscReal tolerance, PetscReal column_tolerance, PetscInt count)
 {
   (void)tolerance, (void)column_tolerance, (void)count;
-  return Refuse(pc, PETSC_TRUE, "-pc_factor_drop_tolerance; -pc_factor_levels adds fill");
+  return Refuse(pc, PETSC_TRUE, REFUSED_DROP_TOLERANCE);
 }
 
 PetscErrorCode PCComposeFactorCalls_GPUILU(PC pc, PetscBool compose)
@@ -222,26 +220,13 @@ static PetscErrorCode CheckOtherOptions(PC pc)
 {
   PetscOptions options = ((PetscObject)pc)->options;
   const char *prefix = ((PetscObject)pc)->prefix;
-  PetscBool in_place = PETSC_FALSE, diagonal_fill = PETSC_TRUE, pivot = PETSC_TRUE, on_host = PETSC_FALSE, set;
-  PetscReal column_pivot = 0;
   char solver[256] = MATSOLVERGPU;
+  PetscBool set;
 
   PetscFunctionBegin;
-  PetscCall(PetscOptionsGetBool(options, prefix, "-pc_factor_in_place", &in_place, NULL));
-  PetscCall(SetUseInPlace(pc, in_place));
-  PetscCall(PetscOptionsGetBool(options, prefix, "-pc_factor_diagonal_fill", &diagonal_fill, NULL));
-  PetscCall(SetAllowDiagonalFill(pc, diagonal_fill));
-  PetscCall(PetscOptionsGetBool(options, prefix, "-pc_factor_pivot_in_blocks", &pivot, NULL));
-  PetscCall(SetPivotInBlocks(pc, pivot));
-  PetscCall(PetscOptionsGetReal(options, prefix, "-pc_factor_column_pivot", &column_pivot, NULL));
-  PetscCall(SetColumnPivot(pc, column_pivot));
+  PetscCall(IncompleteRefuseOptions((PetscObject)pc, prefix));
   PetscCall(PetscOptionsGetString(options, prefix, "-pc_factor_mat_solver_type", solver, sizeof solver, NULL));
   PetscCall(SetMatSolverType(pc, solver));
-  PetscCall(PetscOptionsHasName(options, prefix, "-pc_factor_drop_tolerance", &set));
-  if (set) PetscCall(SetDropTolerance(pc, 0, 0, 0));
-  PetscCall(PetscOptionsGetBool(options, prefix, "-pc_factor_mat_factor_on_host", &on_host, NULL));
-  if (!on_host) PetscCall(PetscOptionsGetBool(options, prefix, "-pc_factor_mat_solve_on_host", &on_host, NULL));
-  PetscCall(Refuse(pc, on_host, "-pc_factor_mat_factor_on_host or _solve_on_host; -gpuaij_device host runs everything there"));
   PetscCall(PetscOptionsHasName(options, prefix, "-pc_factor_fill", &set));
   PetscCall(PetscOptionsHasName(options, prefix, "-pc_factor_reuse_fill", &set));
   PetscFunctionReturn(PETSC_SUCCESS);

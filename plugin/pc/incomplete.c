@@ -79,16 +79,20 @@ static PetscErrorCode Analyse(Incomplete *inc, Mat A, const Mirror *mirror)
                      .single = inc->options.precision == PRECISION_SINGLE};
   int *row_order = NULL, *col_order = NULL;
   PetscBool same_order = PETSC_TRUE;
+  PetscInt ordered = 0;
 
   PetscFunctionBegin;
   plan.bs = blocks == PETSC_BOOL3_TRUE || (blocks == PETSC_BOOL3_UNKNOWN && mirror_has_full_blocks(mirror)) ? mirror->declared_bs : 1;
-  if (inc->row_order && A->rmap->n) {
-    PetscCall(OrderOfBlocks(inc->row_order, A->rmap->n, plan.bs, &row_order));
-    PetscCall(OrderOfBlocks(inc->col_order, A->rmap->n, plan.bs, &col_order));
-    if (!inc->cholesky) PetscCall(PetscArraycmp(row_order, col_order, A->rmap->n / plan.bs, &same_order));
-    plan.row_order = row_order;
-    plan.col_order = same_order ? row_order : col_order;
+  if (inc->row_order) PetscCall(ISGetLocalSize(inc->row_order, &ordered));
+  if (ordered && !inc->cholesky) PetscCall(ISEqualUnsorted(inc->row_order, inc->col_order, &same_order));
+  if (!same_order && ordered == A->rmap->n) { /* single columns were exchanged, which takes the blocks apart */
+    PetscCall(IncompleteRefuse(PETSC_COMM_SELF, REFUSED_EXCHANGES, (PetscBool)(blocks == PETSC_BOOL3_TRUE && plan.bs > 1)));
+    plan.bs = 1;
   }
+  if (ordered) PetscCall(OrderOfBlocks(inc->row_order, A->rmap->n, plan.bs, &row_order));
+  if (!same_order) PetscCall(OrderOfBlocks(inc->col_order, A->rmap->n, plan.bs, &col_order));
+  plan.row_order = row_order;
+  plan.col_order = same_order ? row_order : col_order;
   inc->analysis = NewVersion();
   PetscCall(DeviceBegin(EVENT_ANALYSE));
   factor_analyse(&inc->gpu, mirror, &plan);

@@ -35,12 +35,27 @@ typedef struct {
 
 PetscErrorCode PCCreate_GPUILU(PC pc);
 PetscErrorCode PCCreate_GPUICC(PC pc);
+PetscErrorCode IncompleteCreate(Mat A, MatFactorType type, Mat *F);
 PetscErrorCode MatGetFactor_GPU(Mat A, MatFactorType type, Mat *F);
 
 const char *IncompleteName(PetscBool cholesky);
 PetscErrorCode IncompleteOptionsSet(IncompleteOptions *options, PetscBool cholesky, OptionItems PetscOptionsObject);
 
-/* Refuses the settings that are not honoured. */
+typedef enum {
+  REFUSED_IN_PLACE,
+  REFUSED_NO_DIAGONAL_FILL,
+  REFUSED_NO_PIVOTING,
+  REFUSED_COLUMN_PIVOT,
+  REFUSED_DROP_TOLERANCE,
+  REFUSED_OTHER_SOLVER,
+  REFUSED_ON_HOST,
+  REFUSED_SYMMETRIC_SIDE,
+  REFUSED_EXCHANGES,
+} Refused;
+
+/* Each raises an error for what is not honoured: one thing, if it was asked for; options; and settings. */
+PetscErrorCode IncompleteRefuse(MPI_Comm comm, Refused what, PetscBool asked);
+PetscErrorCode IncompleteRefuseOptions(PetscObject object, const char prefix[]);
 PetscErrorCode IncompleteCheck(MPI_Comm comm, const IncompleteOptions *options, const MatFactorInfo *info);
 
 /* Sets the ordering, and asks for a new analysis. */

@@ -64,6 +64,12 @@ static PetscErrorCode MatMatSolveTranspose_GPU(Mat F, Mat B, Mat X)
   return IncompleteMatSolve(F->data, PETSC_TRUE, B, X);
 }
 
+static PetscErrorCode MatHalfSolve_GPU(Mat F, Vec b, Vec x)
+{
+  (void)F, (void)b, (void)x;
+  return IncompleteRefuse(PETSC_COMM_SELF, REFUSED_SYMMETRIC_SIDE, PETSC_TRUE);
+}
+
 static PetscErrorCode MatGetInfo_GPU(Mat F, MatInfoType type, MatInfo *info)
 {
   const Incomplete *inc = F->data;
@@ -106,7 +112,7 @@ static PetscErrorCode MatDestroy_GPU(Mat F)
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode MatGetFactor_GPU(Mat A, MatFactorType type, Mat *factor)
+PetscErrorCode IncompleteCreate(Mat A, MatFactorType type, Mat *factor)
 {
   Incomplete *inc;
   Mat F;
@@ -136,9 +142,19 @@ PetscErrorCode MatGetFactor_GPU(Mat A, MatFactorType type, Mat *factor)
   F->ops->solvetranspose = MatSolveTranspose_GPU;
   F->ops->matsolve = MatMatSolve_GPU;
   F->ops->matsolvetranspose = MatMatSolveTranspose_GPU;
+  F->ops->forwardsolve = F->ops->backwardsolve = MatHalfSolve_GPU;
   F->ops->getinfo = MatGetInfo_GPU;
   F->ops->view = MatView_GPU;
   F->ops->destroy = MatDestroy_GPU;
   PetscCall(PetscObjectComposeFunction((PetscObject)F, "MatFactorGetSolverType_C", MatFactorGetSolverType_GPU));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+/* The options are checked this early because an in-place factorization never comes back to the solver. */
+PetscErrorCode MatGetFactor_GPU(Mat A, MatFactorType type, Mat *F)
+{
+  PetscFunctionBegin;
+  PetscCall(IncompleteRefuseOptions((PetscObject)A, A->factorprefix));
+  PetscCall(IncompleteCreate(A, type, F));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
