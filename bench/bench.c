@@ -11,7 +11,8 @@ static const char help[] = "Times gpuaij beside its peers, checks every answer o
 #include "problems.h"
 #include "suites.h"
 
-static const char *const phase_names[PHASES] = {"MatMult", "new values", "set-up", "refactor", "apply", "apply to 8", "solve", "colour"};
+static const char *const phase_names[PHASES] = {"MatMult",    "new values", "set-up",         "refactor", "apply",
+                                                "apply to 8", "solve",      "set-up + solve", "colour"};
 
 enum { GROUPS = 3 };
 
@@ -120,6 +121,7 @@ static PetscErrorCode RunProblem(const Suite *suite, const char name[], PetscBoo
       if (c->precolored && !colored.A) PetscCall(FirstFit(system.A, system.b, &colors, &colored.A, &colored.b));
       if (c->direct) PetscCall(c->direct(&system, &result));
       else PetscCall(Measure(c->precolored ? &colored : &system, c, suite->phases, &result));
+      result.ms[TOTAL] = result.ms[SET_UP] + result.ms[SOLVE];
       if (!quiet) PetscCall(PrintRow(suite, name, c->label, result.ms, "", &result));
       for (int phase = 0; phase < PHASES; phase++)
         best[group][phase] = ran[group] ? fmin(best[group][phase], result.ms[phase]) : result.ms[phase];

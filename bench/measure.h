@@ -2,7 +2,7 @@
 #pragma once
 #include <petscksp.h>
 
-typedef enum { MULT, NEW_VALUES, SET_UP, REFACTOR, APPLY, APPLY_EIGHT, SOLVE, COLORING, PHASES } Phase;
+typedef enum { MULT, NEW_VALUES, SET_UP, REFACTOR, APPLY, APPLY_EIGHT, SOLVE, TOTAL, COLORING, PHASES } Phase;
 #define PHASE(phase) (1U << (phase))
 
 typedef struct {

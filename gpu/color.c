@@ -7,6 +7,7 @@ typedef struct {
   ColorTask task;
   int vertices;
   size_t bitmap_words;
+  int fewest; /* no colouring has fewer colours */
   bool hopeless;
 } Graph;
 
@@ -27,7 +28,8 @@ static Graph open_graph(Device *device, const Pattern *pattern, int distance)
   device_upload(device, task->report, &report, sizeof report);
   DEVICE_RUN(device, size_bitmaps, g.vertices, 1, task);
   device_download(device, &report, task->report, sizeof report);
-  g.hopeless = distance == 2 && report.longest_list > MOST_COLORS;
+  g.fewest = distance == 2 ? larger(report.longest_list, 2) : 2;
+  g.hopeless = g.fewest > MOST_COLORS;
   g.bitmap_words = report.bitmap_words;
   if (!g.hopeless) task->bitmaps = ARENA_NEW(&g.scratch, uint32_t, g.bitmap_words);
   return g;
@@ -54,10 +56,10 @@ static int first_fit(const Graph *g, int *color, int end)
 static bool recolor(Graph *g, Coloring *coloring)
 {
   Arena scratch = {.device = g->scratch.device};
-  int *turn = indices_compose(&scratch, coloring->color, NULL, g->vertices), *color = ARENA_NEW(&scratch, int, g->vertices);
-  DEVICE_RUN(scratch.device, map_keys, g->vertices, 1, &(KeyTask){turn, coloring->count - 1, -1, coloring->count});
-  g->task.turn = turn;
-  g->task.fold.order = indices_sort(&scratch, indices_compose(&scratch, turn, NULL, g->vertices), g->vertices);
+  int *keys = indices_compose(&scratch, coloring->color, NULL, g->vertices), *color = ARENA_NEW(&scratch, int, g->vertices);
+  DEVICE_RUN(scratch.device, map_keys, g->vertices, 1, &(KeyTask){keys, coloring->count - 1, -1, coloring->count});
+  g->task.fold.order = indices_sort(&scratch, keys, g->vertices);
+  g->task.turn = indices_invert(&scratch, g->task.fold.order, g->vertices);
   const int count = first_fit(g, color, g->vertices);
   const bool fewer = count < coloring->count;
   if (fewer) {
@@ -73,7 +75,7 @@ Coloring color_graph(Arena *arena, const Pattern *pattern, int distance)
   Graph g = open_graph(arena->device, pattern, distance);
   Coloring coloring = {.color = ARENA_NEW(arena, int, g.vertices)};
   coloring.count = first_fit(&g, coloring.color, g.vertices);
-  for (bool gaining = true; gaining && coloring.count > 2 && coloring.count <= MOST_COLORS;) gaining = recolor(&g, &coloring);
+  for (bool gaining = true; gaining && coloring.count > g.fewest && coloring.count <= MOST_COLORS;) gaining = recolor(&g, &coloring);
   arena_release(&g.scratch);
   return coloring;
 }

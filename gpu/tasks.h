@@ -85,7 +85,7 @@ typedef struct {
 /* A row's place among its dependencies, and its result so far. It starts as zeros. */
 typedef struct {
   int list, entry, end, value;
-  uint64_t taken;
+  uint64_t taken, postponed;
 } Cursor;
 
 typedef struct {
@@ -106,7 +106,7 @@ typedef struct {
 typedef struct {
   Fold fold;
   Pattern lists, lists_of; /* the second is empty at distance 1 */
-  const int *turn;         /* NULL for natural order; vertices of one turn do not conflict */
+  const int *turn;         /* the inverse of fold.order */
   unsigned long long *bitmap_start;
   uint32_t *bitmaps;
   ColorReport *report;

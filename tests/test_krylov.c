@@ -324,9 +324,28 @@ static PetscErrorCode failures_end_as_in_petsc(void)
   PetscCall(Compare(A, (Race){.method = "bcgs", .pc = "-pc_type none", .reason = KSP_DIVERGED_BREAKDOWN}));
   PetscCall(Compare(A, (Race){.method = "gmres", .pc = "-pc_type none", .reason = KSP_DIVERGED_BREAKDOWN}));
   PetscCall(MatShift(A, 2));
-  for (int m = 0; m < 2; m++) PetscCall(Compare(A, (Race){.method = methods[m], .pc = "-pc_type none"}));
+  PetscCall(Compare(A, (Race){.method = "cg", .pc = "-pc_type none"}));
   PetscCall(MatDestroy(&A));
   PetscCall(MatDestroy(&P));
+  return 0;
+}
+
+/* PETSc's history repeats the norm before the exact step, so the reference here is the known answer. */
+static PetscErrorCode bcgs_stops_after_an_exact_half_step(void)
+{
+  const PetscReal twice[] = {2, 0, 0, 0, 2, 0, 0, 0, 2};
+  KSPConvergedReason reason;
+  PetscInt iterations;
+  PetscReal residual;
+  KSP ksp;
+  Mat A;
+
+  PetscCall(DenseAsAIJ(3, 1, twice, &A));
+  PetscCall(NewKSP(A, &ksp, "-ksp_type gpubcgs -pc_type none"));
+  PetscCall(Solve(ksp, A, &reason, &iterations, &residual));
+  EXPECT(reason > 0 && iterations == 1 && residual < 1e-14, "ended by %s at %g", KSPConvergedReasons[reason], (double)residual);
+  PetscCall(KSPDestroy(&ksp));
+  PetscCall(MatDestroy(&A));
   return 0;
 }
 
@@ -385,5 +404,5 @@ static PetscErrorCode host_vectors_cross_the_bus_once_and_a_host_method_is_told_
 MAIN(CASE(every_norm_side_and_guess_agrees), CASE(gmres_restarts_and_orthogonalizes_as_asked),
      CASE(simple_preconditioners_and_plain_matrices_stay_on_the_device), CASE(colour_orderings_iterate_in_the_factors_order),
      CASE(transposed_solves_agree), CASE(other_operators_and_preconditioners_go_through_petsc), CASE(null_spaces_are_removed),
-     CASE(monitors_and_a_users_test_see_the_current_solution), CASE(failures_end_as_in_petsc),
+     CASE(monitors_and_a_users_test_see_the_current_solution), CASE(failures_end_as_in_petsc), CASE(bcgs_stops_after_an_exact_half_step),
      CASE(a_second_solve_follows_new_values_and_a_new_pattern), CASE(host_vectors_cross_the_bus_once_and_a_host_method_is_told_so))

@@ -69,19 +69,27 @@ ROW_FN void first_fit_take(const ColorTask *t, int vertex, Cursor *cursor, int c
   while (is_taken(t, vertex, cursor, cursor->value)) cursor->value++;
 }
 
+/* At distance 2 the vertices just before this one, whose colours arrive last, recur in many lists. They are postponed,
+   a bit for each, so that the walk through the lists is not part of the chain of waits. */
 ROW_FN int first_fit_next(const ColorTask *t, int vertex, Cursor *cursor)
 {
+  const int turn = renamed(t->turn, vertex), window = t->lists_of.start ? 64 : 0;
   for (;;) {
     while (cursor->entry < cursor->end) {
-      const int other = FETCH(t->lists.col + cursor->entry++);
-      if (t->turn ? FETCH(t->turn + other) < FETCH(t->turn + vertex) : other < vertex) return other;
-      if (!t->turn) break;
+      const int other = FETCH(t->lists.col + cursor->entry++), gap = turn - renamed(t->turn, other);
+      if (gap > window) return other;
+      if (gap > 0) cursor->postponed |= 1ULL << (window - gap);
+      else if (!t->turn) cursor->entry = cursor->end;
     }
-    if (cursor->list == list_count(t, vertex)) return -1;
+    if (cursor->list == list_count(t, vertex)) break;
     const int *start = t->lists.start + list_number(t, vertex, cursor->list++);
     cursor->entry = FETCH(start);
     cursor->end = FETCH(start + 1);
   }
+  if (!cursor->postponed) return -1;
+  const int earliest = turn - window + lowest_bit(cursor->postponed);
+  cursor->postponed &= cursor->postponed - 1;
+  return renamed(t->fold.order, earliest);
 }
 
 ROW_FN void count_colors_row(const ColorTask *t, int place, Team team)
