@@ -55,7 +55,8 @@ endif()
 file(GLOB_RECURSE plugin_sources CONFIGURE_DEPENDS plugin/*.c)
 add_library(gpuaij SHARED registration/register.c ${plugin_sources})
 target_include_directories(gpuaij PUBLIC include PRIVATE .)
-target_link_libraries(gpuaij PUBLIC gpuaij::petsc PRIVATE gpu)
+target_link_libraries(gpuaij PUBLIC gpuaij::petsc PRIVATE gpu ${CMAKE_DL_LIBS})
+target_compile_definitions(gpuaij PRIVATE _GNU_SOURCE)
 # PETSc unloads plugins before it has destroyed every object that points into them.
 target_link_options(gpuaij PRIVATE LINKER:-z,nodelete LINKER:--no-undefined LINKER:--exclude-libs,ALL)
 

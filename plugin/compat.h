@@ -29,14 +29,19 @@ typedef void *DestroyContext;
   #define SET_MAT_APPLY_TRANSPOSE(pc, function) ((void)(function))
 #endif
 
-/* 3.26 dropped the preconditioner's diagonal scaling, and moved the choice of Gram-Schmidt from GMRES to every KSP. */
+/* 3.26 dropped the preconditioner's diagonal scaling, made its matrix's state a structure, and moved the choice of Gram-Schmidt from GMRES
+ * to every KSP. */
 #if PETSC_VERSION_LT(3, 26, 0)
   #define PC_SCALES_DIAGONALLY(pc) ((pc)->diagonalscale)
-  #define GET_ORTHOGONALIZATION(ksp, modified, refinement) ((void)0)
+  #define PC_MATRIX_STATE(pc) ((pc)->matstate)
+  #define KSPOrthogonalizationClassicalGramSchmidt KSPGMRESClassicalGramSchmidtOrthogonalization
+  #define KSPOrthogonalizationModifiedGramSchmidt KSPGMRESModifiedGramSchmidtOrthogonalization
+  #define GET_ORTHOGONALIZATION(ksp, function, refinement) ((void)0)
+typedef PetscErrorCode KSPOrthogonalizationFn(KSP, PetscInt);
 #else
   #define PC_SCALES_DIAGONALLY(pc) PETSC_FALSE
-  #define GET_ORTHOGONALIZATION(ksp, modified, refinement)                                                                                 \
-    ((modified) = (ksp)->orthog == KSPOrthogonalizationModifiedGramSchmidt, (refinement) = (ksp)->cgstype)
+  #define PC_MATRIX_STATE(pc) ((pc)->matstate.state)
+  #define GET_ORTHOGONALIZATION(ksp, function, refinement) ((function) = (ksp)->orthog, (refinement) = (ksp)->cgstype)
 #endif
 
 /* Before 3.19 a dense CUDA matrix is reached through its host copy, and before 3.20 PETSc works on the null stream. */

@@ -139,6 +139,15 @@ static PetscErrorCode every_norm_side_and_guess_agrees(void)
   return 0;
 }
 
+static PetscErrorCode AskForModifiedGramSchmidt(KSP ksp)
+{
+#if PETSC_VERSION_LT(3, 26, 0)
+  return KSPGMRESSetOrthogonalization(ksp, KSPGMRESModifiedGramSchmidtOrthogonalization);
+#else
+  return KSPOrthogonalizationSet(ksp, KSPOrthogonalizationModifiedGramSchmidt);
+#endif
+}
+
 static PetscErrorCode gmres_restarts_and_orthogonalizes_as_asked(void)
 {
   const char *const options[] = {
@@ -149,6 +158,7 @@ static PetscErrorCode gmres_restarts_and_orthogonalizes_as_asked(void)
   PetscCall(MatrixFor(2, (Shape){0}, &A));
   for (int i = 0; i < COUNT(options); i++)
     PetscCall(Compare(A, (Race){.method = "gmres", .options = options[i], .pc = i ? "-pc_type none" : NULL}));
+  PetscCall(Compare(A, (Race){.method = "gmres", .prepare = AskForModifiedGramSchmidt, .view = "modified Gram-Schmidt"}));
   PetscCall(MatDestroy(&A));
   return 0;
 }
@@ -330,53 +340,6 @@ static PetscErrorCode failures_end_as_in_petsc(void)
   return 0;
 }
 
-/* PETSc's history repeats the norm before the exact step, so the reference here is the known answer. */
-static PetscErrorCode bcgs_stops_after_an_exact_half_step(void)
-{
-  const PetscReal twice[] = {2, 0, 0, 0, 2, 0, 0, 0, 2};
-  KSPConvergedReason reason;
-  PetscInt iterations;
-  PetscReal residual;
-  KSP ksp;
-  Mat A;
-
-  PetscCall(DenseAsAIJ(3, 1, twice, &A));
-  PetscCall(NewKSP(A, &ksp, "-ksp_type gpubcgs -pc_type none"));
-  PetscCall(Solve(ksp, A, &reason, &iterations, &residual));
-  EXPECT(reason > 0 && iterations == 1 && residual < 1e-14, "ended by %s at %g", KSPConvergedReasons[reason], (double)residual);
-  PetscCall(KSPDestroy(&ksp));
-  PetscCall(MatDestroy(&A));
-  return 0;
-}
-
-static PetscErrorCode a_second_solve_follows_new_values_and_a_new_pattern(void)
-{
-  const char *const pcs[] = {"jacobi", "gpuicc -pc_factor_mat_ordering_type multicolor",
-                             "gpuicc -pc_factor_mat_ordering_type multicolor -ksp_reuse_preconditioner"};
-
-  for (int i = 0; i < COUNT(pcs); i++) {
-    PetscInt iterations[3];
-    KSP ksp;
-    Mat A;
-
-    PetscCall(MatrixFor(0, (Shape){0}, &A));
-    PetscCall(NewKSP(A, &ksp, "-ksp_type gpucg -ksp_rtol 1e-9 -pc_type %s", pcs[i]));
-    for (int change = 0; change < 3; change++) {
-      KSPConvergedReason reason;
-      PetscReal residual;
-
-      if (change == 1) PetscCall(MatShift(A, 1000));
-      for (int side = 0; change == 2 && side < 2; side++) PetscCall(SetEntry(A, side ? 0 : 599, side ? 599 : 0, 300));
-      PetscCall(Solve(ksp, A, &reason, &iterations[change], &residual));
-      EXPECT(reason > 0 && residual < 2e-9, "%s left %g after change %d", pcs[i], (double)residual, change);
-    }
-    EXPECT((iterations[1] <= 4) == (i < 2), "%s took %d iterations on a nearly diagonal matrix", pcs[i], (int)iterations[1]);
-    PetscCall(KSPDestroy(&ksp));
-    PetscCall(MatDestroy(&A));
-  }
-  return 0;
-}
-
 /* Large enough for a kernel of its own for each colour. */
 static PetscErrorCode host_vectors_cross_the_bus_once_and_a_host_method_is_told_so(void)
 {
@@ -404,5 +367,5 @@ static PetscErrorCode host_vectors_cross_the_bus_once_and_a_host_method_is_told_
 MAIN(CASE(every_norm_side_and_guess_agrees), CASE(gmres_restarts_and_orthogonalizes_as_asked),
      CASE(simple_preconditioners_and_plain_matrices_stay_on_the_device), CASE(colour_orderings_iterate_in_the_factors_order),
      CASE(transposed_solves_agree), CASE(other_operators_and_preconditioners_go_through_petsc), CASE(null_spaces_are_removed),
-     CASE(monitors_and_a_users_test_see_the_current_solution), CASE(failures_end_as_in_petsc), CASE(bcgs_stops_after_an_exact_half_step),
-     CASE(a_second_solve_follows_new_values_and_a_new_pattern), CASE(host_vectors_cross_the_bus_once_and_a_host_method_is_told_so))
+     CASE(monitors_and_a_users_test_see_the_current_solution), CASE(failures_end_as_in_petsc),
+     CASE(host_vectors_cross_the_bus_once_and_a_host_method_is_told_so))

@@ -7,10 +7,13 @@
 #include "krylov.h"
 
 /* s takes the place of r. The scratch vector holds what lies between the operator and the preconditioner for s. */
-enum { VECTOR_R = FIRST_OWN_VECTOR, VECTOR_SHADOW, VECTOR_P, VECTOR_BETWEEN_P, VECTOR_V, VECTOR_T, VECTORS };
+enum { VECTOR_B = FIRST_OWN_VECTOR, VECTOR_R, VECTOR_SHADOW, VECTOR_P, VECTOR_BETWEEN_P, VECTOR_V, VECTOR_T, VECTORS };
 
 /* Iterations alternate between two sets of slots. RR and RHO are of the residual that an iteration begins with. */
 enum { RR, RHO, V_SHADOW, ST, TT, SS, SET };
+
+/* A cosine that is rounding error. */
+#define ORTHOGONAL 1e-13
 
 static int Slot(PetscInt iteration, int name)
 {
@@ -64,7 +67,7 @@ static PetscErrorCode Step(KSP ksp, Scalar *const v[], PetscInt i)
 
 static PetscReal Norm(KSP ksp, PetscInt i)
 {
-  const PetscBool skipped = (PetscBool)(ksp->normtype == KSP_NORM_NONE || (i > 0 && i <= ksp->chknorm - 1));
+  const PetscBool skipped = (PetscBool)(ksp->normtype == KSP_NORM_NONE || ksp->its < ksp->chknorm);
 
   return skipped ? ksp->rnorm : PetscSqrtReal(magnitude(SystemOf(ksp)->space.host_slots[Slot(i, RR)]));
 }
@@ -89,31 +92,67 @@ static PetscErrorCode CheckStep(KSP ksp, PetscInt i)
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static PetscErrorCode Iterate(KSP ksp)
+/* Makes the residual of x, which is also the shadow residual of the cycle that follows. */
+static PetscErrorCode BeginCycle(KSP ksp, Scalar *const v[], PetscReal *norm)
 {
-  const PetscBool ahead = SystemRunsAhead(SystemOf(ksp));
   Space *space = &SystemOf(ksp)->space;
-  Scalar **v, *r;
+  Scalar *r = v[VECTOR_R];
 
   PetscFunctionBegin;
-  PetscCall(SystemVectors(SystemOf(ksp), VECTORS, &v));
-  r = v[VECTOR_R];
-  PetscCall(SpaceLoad(space, ksp->vec_rhs, r));
-  PetscCall(KrylovResidual(ksp, ksp->guess_zero, (PetscBool)(ksp->pc_side == PC_LEFT), r, r));
+  PetscCall(KrylovResidual(ksp, (PetscBool)(ksp->guess_zero && ksp->its == 0), (PetscBool)(ksp->pc_side == PC_LEFT), v[VECTOR_B], r));
   PetscCall(
       SpacePass(space, &(VectorTask){.updates = {{v[VECTOR_SHADOW], {{ONE, r}}}}, .dots = {{r, r}, {r, r}}, .first_slot = Slot(0, RR)}));
   PetscCall(SpaceSum(space, Slot(0, RR), 2));
   SpaceMark(space);
   PetscCall(SpaceWait(space));
-  ksp->rnorm = 0;
-  PetscCall(KrylovTest(ksp, Norm(ksp, 0)));
-  for (PetscInt i = 0; !ksp->reason && i < ksp->max_it; i++) {
+  *norm = PetscSqrtReal(magnitude(space->host_slots[Slot(0, RR)]));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+/* Ends with a reason, or at the limit of iterations, or after a first step that left r orthogonal to the shadow. A
+   two-colour factor does that to a right-hand side that lies on one colour. */
+static PetscErrorCode Cycle(KSP ksp, Scalar *const v[], PetscReal first_norm)
+{
+  const PetscBool ahead = SystemRunsAhead(SystemOf(ksp));
+  Space *space = &SystemOf(ksp)->space;
+  const Scalar *second = space->host_slots + Slot(1, 0);
+
+  PetscFunctionBegin;
+  for (PetscInt i = 0; !ksp->reason && ksp->its < ksp->max_it; i++) {
+    if (i == 1 && magnitude(second[RHO]) <= ORTHOGONAL * first_norm * sqrt(magnitude(second[RR]))) break;
     if (i == 0 || !ahead) PetscCall(NewDirection(ksp, v, i));
     PetscCall(Step(ksp, v, i));
     SpaceMark(space);
     if (ahead) PetscCall(NewDirection(ksp, v, i + 1));
     PetscCall(SpaceWait(space));
     PetscCall(CheckStep(ksp, i));
+  }
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+/* A new cycle follows a breakdown, and a convergence that the true residual does not bear out, for as long as each such
+   cycle halves that residual. */
+static PetscErrorCode Iterate(KSP ksp)
+{
+  const PetscBool verify = (PetscBool)(ksp->normtype == KSP_NORM_UNPRECONDITIONED && ksp->converged == KSPConvergedDefault);
+  PetscReal norm, worth_a_cycle = PETSC_MAX_REAL;
+  Scalar **v;
+
+  PetscFunctionBegin;
+  PetscCall(SystemVectors(SystemOf(ksp), VECTORS, &v));
+  PetscCall(SpaceLoad(&SystemOf(ksp)->space, ksp->vec_rhs, v[VECTOR_B]));
+  PetscCall(BeginCycle(ksp, v, &norm));
+  PetscCall(KrylovTest(ksp, ksp->normtype == KSP_NORM_NONE ? 0 : norm));
+  while (!ksp->reason) {
+    const PetscInt before = ksp->its;
+
+    PetscCall(Cycle(ksp, v, norm));
+    if (ksp->its == before || ksp->its >= ksp->max_it) break;
+    if (ksp->reason > 0 ? !verify : ksp->reason && ksp->reason != KSP_DIVERGED_BREAKDOWN) break;
+    PetscCall(BeginCycle(ksp, v, &norm));
+    if (!ksp->reason || !(norm < worth_a_cycle) || (ksp->reason > 0 && norm <= ksp->ttol)) continue;
+    ksp->reason = KSP_CONVERGED_ITERATING;
+    worth_a_cycle = norm / 2;
   }
   PetscFunctionReturn(PETSC_SUCCESS);
 }

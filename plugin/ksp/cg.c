@@ -45,15 +45,23 @@ static PetscErrorCode PreconditionAndNorm(KSP ksp, Scalar *const v[], PetscInt i
   System *system = &cg->krylov.system;
   Space *space = &system->space;
   const PetscBool needs_z = (PetscBool)(ksp->normtype == KSP_NORM_PRECONDITIONED || ksp->normtype == KSP_NORM_NATURAL);
+  /* An inner solver that is given a NaN stays failed. */
+  const PetscBool r_first = (PetscBool)(!needs_z && system->preconditioner == PRECONDITIONER_PETSC);
   VectorTask dots = {.dots = {{v[VECTOR_Z], v[VECTOR_R], cg->type == KSP_CG_SYMMETRIC}}, .first_slot = Slot(i, RZ)};
 
   PetscFunctionBegin;
   if (ksp->normtype == KSP_NORM_PRECONDITIONED) dots.dots[1].a = dots.dots[1].b = v[VECTOR_Z];
+  if (r_first) PetscCall(SpaceSum(space, Slot(i, RR), 1));
   if (!needs_z) SpaceMark(space);
+  if (r_first) PetscCall(SpaceWait(space));
+  if (r_first && PetscIsInfOrNanScalar(space->host_slots[Slot(i, RR)])) {
+    *norm = magnitude(space->host_slots[Slot(i, RR)]);
+    PetscFunctionReturn(PETSC_SUCCESS);
+  }
   PetscCall(SystemPrecondition(system, v[VECTOR_R], v[VECTOR_Z]));
   PetscCall(SpacePass(space, &dots));
-  PetscCall(SpaceSum(space, Slot(i, RR), dots.dots[1].a ? 3 : 2));
-  if (needs_z) SpaceMark(space);
+  PetscCall(SpaceSum(space, Slot(i, r_first ? RZ : RR), (dots.dots[1].a ? 3 : 2) - r_first));
+  if (needs_z || r_first) SpaceMark(space);
   PetscCall(SpaceWait(space));
   const int name = ksp->normtype == KSP_NORM_PRECONDITIONED ? ZZ : ksp->normtype == KSP_NORM_NATURAL ? RZ : RR;
   const PetscBool skipped = (PetscBool)(ksp->normtype == KSP_NORM_NONE || (i > 0 && i <= ksp->chknorm - 1 && name != RZ));

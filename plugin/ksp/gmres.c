@@ -12,7 +12,7 @@ typedef struct {
   Krylov krylov;
   PetscInt restart;
   PetscReal happy_tolerance, breakdown_tolerance;
-  PetscBool modified;
+  KSPOrthogonalizationFn *orthogonalization; /* stands for the method, and is never called */
   PetscInt refinement;
 
   /* The rotated Hessenberg matrix, by columns, with its rotations and its right-hand side. */
@@ -31,6 +31,11 @@ enum { FIRST_PASS, SECOND_PASS, SOLUTION, RUNS };
 static int Run(const KSP_GPUGMRES *g, int run)
 {
   return NORM + 1 + run * (int)g->restart;
+}
+
+static PetscBool IsModified(const KSP_GPUGMRES *g)
+{
+  return (PetscBool)(g->orthogonalization == KSPOrthogonalizationModifiedGramSchmidt);
 }
 
 static PetscScalar *Column(const KSP_GPUGMRES *g, int j)
@@ -68,7 +73,7 @@ static PetscErrorCode Solution(KSP ksp, const Scalar **solution)
 static PetscErrorCode GramSchmidt(KSP_GPUGMRES *g, Scalar *const basis[], int count, int run)
 {
   Space *space = &g->krylov.system.space;
-  const int together = g->modified ? 1 : count;
+  const int together = IsModified(g) ? 1 : count;
 
   PetscFunctionBegin;
   for (int first = 0; first < count; first += together) {
@@ -86,7 +91,7 @@ static PetscErrorCode NeedsSecondPass(KSP_GPUGMRES *g, int count, PetscBool *nee
   double removed = 0;
 
   PetscFunctionBegin;
-  *needs = (PetscBool)(!g->modified && g->refinement != REFINE_NEVER);
+  *needs = (PetscBool)(!IsModified(g) && g->refinement != REFINE_NEVER);
   if (!*needs || g->refinement == REFINE_ALWAYS) PetscFunctionReturn(PETSC_SUCCESS);
   SpaceMark(space);
   PetscCall(SpaceWait(space));
@@ -221,7 +226,9 @@ static PetscErrorCode Iterate(KSP ksp)
   Scalar **v;
 
   PetscFunctionBegin;
-  GET_ORTHOGONALIZATION(ksp, g->modified, g->refinement);
+  GET_ORTHOGONALIZATION(ksp, g->orthogonalization, g->refinement);
+  PetscCheck(IsModified(g) || g->orthogonalization == KSPOrthogonalizationClassicalGramSchmidt, PetscObjectComm((PetscObject)ksp),
+             PETSC_ERR_SUP, "gpugmres orthogonalizes only by classical or modified Gram-Schmidt");
   g->columns = 0;
   if (!g->triangle) PetscCall(PetscMalloc5(m * (m + 1) / 2, &g->triangle, m, &g->cosines, m, &g->sines, m + 1, &g->rhs, m, &g->y));
   PetscCall(SystemVectors(&g->krylov.system, VECTOR_BASIS, &v));
@@ -259,12 +266,49 @@ static PetscErrorCode SetCGSRefinementType(KSP ksp, PetscEnum type)
   return PETSC_SUCCESS;
 }
 
+static PetscErrorCode GetCGSRefinementType(KSP ksp, PetscEnum *type)
+{
+  *type = (PetscEnum)((KSP_GPUGMRES *)ksp->data)->refinement;
+  return PETSC_SUCCESS;
+}
+
+static PetscErrorCode SetOrthogonalization(KSP ksp, KSPOrthogonalizationFn *function)
+{
+  ((KSP_GPUGMRES *)ksp->data)->orthogonalization = function;
+  return PETSC_SUCCESS;
+}
+
+static PetscErrorCode GetOrthogonalization(KSP ksp, KSPOrthogonalizationFn **function)
+{
+  *function = ((KSP_GPUGMRES *)ksp->data)->orthogonalization;
+  return PETSC_SUCCESS;
+}
+
+static PetscErrorCode SetHapTol(KSP ksp, PetscReal tolerance)
+{
+  ((KSP_GPUGMRES *)ksp->data)->happy_tolerance = tolerance;
+  return PETSC_SUCCESS;
+}
+
+static PetscErrorCode SetBreakdownTolerance(KSP ksp, PetscReal tolerance)
+{
+  if (tolerance >= 0) ((KSP_GPUGMRES *)ksp->data)->breakdown_tolerance = tolerance;
+  return PETSC_SUCCESS;
+}
+
 static PetscErrorCode ComposeCalls(KSP ksp, PetscBool compose)
 {
   PetscFunctionBegin;
-  PetscCall(PetscObjectComposeFunction((PetscObject)ksp, "KSPGMRESSetRestart_C", compose ? SetRestart : NULL));
-  PetscCall(PetscObjectComposeFunction((PetscObject)ksp, "KSPGMRESGetRestart_C", compose ? GetRestart : NULL));
-  PetscCall(PetscObjectComposeFunction((PetscObject)ksp, "KSPGMRESSetCGSRefinementType_C", compose ? SetCGSRefinementType : NULL));
+#define COMPOSE(call) PetscObjectComposeFunction((PetscObject)ksp, "KSPGMRES" #call "_C", compose ? (call) : NULL)
+  PetscCall(COMPOSE(SetRestart));
+  PetscCall(COMPOSE(GetRestart));
+  PetscCall(COMPOSE(SetCGSRefinementType));
+  PetscCall(COMPOSE(GetCGSRefinementType));
+  PetscCall(COMPOSE(SetOrthogonalization));
+  PetscCall(COMPOSE(GetOrthogonalization));
+  PetscCall(COMPOSE(SetHapTol));
+  PetscCall(COMPOSE(SetBreakdownTolerance));
+#undef COMPOSE
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -274,7 +318,7 @@ static PetscErrorCode KSPSetFromOptions_GPUGMRES(KSP ksp, OptionItems PetscOptio
 {
   KSP_GPUGMRES *g = ksp->data;
   PetscInt restart = g->restart;
-  PetscBool classical = PETSC_FALSE;
+  PetscBool classical = PETSC_FALSE, modified = PETSC_FALSE;
 
   PetscFunctionBegin;
   PetscOptionsHeadBegin(PetscOptionsObject, "gpugmres options");
@@ -284,9 +328,9 @@ static PetscErrorCode KSPSetFromOptions_GPUGMRES(KSP ksp, OptionItems PetscOptio
   PetscCall(PetscOptionsReal("-ksp_gmres_breakdown_tolerance", "How far the estimated norm may be from the true one at a restart", NULL,
                              g->breakdown_tolerance, &g->breakdown_tolerance, NULL));
   PetscCall(PetscOptionsBool("-ksp_gmres_classicalgramschmidt", "Classical Gram-Schmidt (fast)", NULL, classical, &classical, NULL));
-  if (classical) g->modified = PETSC_FALSE;
-  PetscCall(
-      PetscOptionsBool("-ksp_gmres_modifiedgramschmidt", "Modified Gram-Schmidt (more stable)", NULL, g->modified, &g->modified, NULL));
+  if (classical) g->orthogonalization = KSPOrthogonalizationClassicalGramSchmidt;
+  PetscCall(PetscOptionsBool("-ksp_gmres_modifiedgramschmidt", "Modified Gram-Schmidt (more stable)", NULL, modified, &modified, NULL));
+  if (modified) g->orthogonalization = KSPOrthogonalizationModifiedGramSchmidt;
   PetscCall(PetscOptionsEList("-ksp_gmres_cgs_refinement_type", "When classical Gram-Schmidt is repeated", NULL, refinements, 3,
                               refinements[g->refinement], &g->refinement, NULL));
   PetscOptionsHeadEnd();
@@ -298,8 +342,8 @@ static PetscErrorCode View(KSP ksp, PetscViewer viewer)
   const KSP_GPUGMRES *g = ksp->data;
 
   return PetscViewerASCIIPrintf(viewer, "  restart=%" PetscInt_FMT ", %s Gram-Schmidt%s%s\n", g->restart,
-                                g->modified ? "modified" : "classical", g->modified ? "" : ", ",
-                                g->modified ? "" : refinements[g->refinement]);
+                                IsModified(g) ? "modified" : "classical", IsModified(g) ? "" : ", ",
+                                IsModified(g) ? "" : refinements[g->refinement]);
 }
 
 static PetscErrorCode KSPDestroy_GPUGMRES(KSP ksp)
@@ -319,8 +363,10 @@ PetscErrorCode KSPCreate_GPUGMRES(KSP ksp)
 
   PetscFunctionBegin;
   PetscCall(PetscNew(&g));
-  *g = (KSP_GPUGMRES){
-      .krylov = {.iterate = Iterate, .solution = Solution, .view = View}, .happy_tolerance = 1e-30, .breakdown_tolerance = 0.1};
+  *g = (KSP_GPUGMRES){.krylov = {.iterate = Iterate, .solution = Solution, .view = View},
+                      .orthogonalization = KSPOrthogonalizationClassicalGramSchmidt,
+                      .happy_tolerance = 1e-30,
+                      .breakdown_tolerance = 0.1};
   PetscCall(KrylovCreate(ksp, &g->krylov));
   PetscCall(SetRestart(ksp, 30));
   ksp->ops->setfromoptions = KSPSetFromOptions_GPUGMRES;

@@ -3,6 +3,7 @@
    The blocks are found by applying the preconditioner to one vector for each of their columns. That is right for every
    option that PETSc's types have, and for a preconditioner that lags behind its matrix. */
 #include "jacobi.h"
+#include <petsc/private/pcimpl.h>
 
 PetscErrorCode PCIsJacobi(PC pc, PetscBool *is)
 {
@@ -18,19 +19,17 @@ void JacobiReset(Jacobi *jacobi)
 static PetscErrorCode GetKey(PC pc, JacobiKey *key)
 {
   PCJacobiType type = PC_JACOBI_DIAGONAL;
-  PetscBool pointwise, lagged, absolute = PETSC_FALSE;
+  PetscBool pointwise, absolute = PETSC_FALSE;
   PetscInt bs = 1;
   Mat P;
 
   PetscFunctionBegin;
   PetscCall(PCGetOperators(pc, NULL, &P));
-  PetscCall(PCGetReusePreconditioner(pc, &lagged));
   PetscCall(PetscObjectTypeCompare((PetscObject)pc, PCJACOBI, &pointwise));
   if (pointwise) PetscCall(PCJacobiGetType(pc, &type));
   if (pointwise) PetscCall(PCJacobiGetUseAbs(pc, &absolute));
   else PetscCall(MatGetBlockSize(P, &bs));
-  *key =
-      (JacobiKey){((PetscObject)pc)->id, ((PetscObject)P)->id, ((PetscObject)P)->state, lagged, bs, pointwise ? (int)type : -1, absolute};
+  *key = (JacobiKey){((PetscObject)pc)->id, ((PetscObject)P)->id, PC_MATRIX_STATE(pc), bs, pointwise ? (int)type : -1, absolute};
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 

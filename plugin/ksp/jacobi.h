@@ -4,7 +4,7 @@
 
 /* What decides the preconditioner's values. */
 typedef struct {
-  PetscInt64 pc, matrix, state, lagged, bs, type, absolute;
+  PetscInt64 pc, matrix, state, bs, type, absolute;
 } JacobiKey;
 
 typedef struct {

@@ -1,6 +1,8 @@
 /* A sequential or parallel matrix as an operator on device arrays. */
 #include "operator.h"
 #include "plugin/attach.h"
+#include <dlfcn.h>
+#include <petsc/private/matimpl.h>
 
 static const char attached_name[] = "GpuaijParallel";
 
@@ -99,6 +101,21 @@ static PetscErrorCode PrepareHalf(Mat A, Mat half, Operator *op, Product *produc
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+static void *LibraryOf(void *address)
+{
+  Dl_info info;
+
+  return dladdr(address, &info) ? info.dli_fbase : NULL;
+}
+
+/* False for one that MatSetOperation() put in. PETSc has many products for a type, and exports none to compare with. */
+static PetscBool IsStoredProduct(PetscErrorCode (*product)(Mat, Vec, Vec))
+{
+  void *library = LibraryOf((void *)product);
+
+  return (PetscBool)(!product || library == LibraryOf((void *)MatMult) || library == LibraryOf((void *)MatIsOperator));
+}
+
 PetscErrorCode MatIsOperator(Mat A, PetscBool *is)
 {
   Halves h;
@@ -106,6 +123,7 @@ PetscErrorCode MatIsOperator(Mat A, PetscBool *is)
   PetscFunctionBegin;
   PetscCall(MatGetHalves(A, &h));
   PetscCall(MatIsMirrorable(h.half[0], is));
+  *is = (PetscBool)(*is && IsStoredProduct(A->ops->mult) && IsStoredProduct(A->ops->multtranspose));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
