@@ -85,7 +85,7 @@ static void Coupling(const Problem *p, const Edge *edge, double block[])
 {
   const uint64_t low = PetscMin(edge->node, edge->neighbour), high = PetscMax(edge->node, edge->neighbour), seed = 100 * (uint64_t)p->seed;
   const double weight = exp(2 * Uniform(seed, low, high) - 1) / edge->distance + (edge->upwind ? p->wind : 0);
-  double u[MOST_BS];
+  double u[MOST_BS] = {0};
 
   for (int i = 0; i < p->bs; i++) u[i] = p->bs == 1 ? sqrt(0.7) : 2 * Uniform(seed + 1 + i, low, high) - 1;
   for (int e = 0; e < p->bs * p->bs; e++) block[e] = weight * (u[e / p->bs] * u[e % p->bs] + (e / p->bs == e % p->bs ? 0.3 : 0));

@@ -100,11 +100,15 @@ void color_download(Device *device, const int *color, int count, int bs, uint16_
   arena_release(&scratch);
 }
 
+/* More colours keep more of the natural order's convergence, and cost nothing while each has this many entries. */
+enum { ENTRIES_PER_COLOR = 200000 };
+
 /* One neighbour in so many changes sides. A mesh with short rows has neighbours one level apart, and a denser one
-   several, so that needs more colours for the same effect. Beyond these the extra kernels cost more than they save. */
+   several, so that needs more colours for the same effect. Past these limits the sweeps lose more than the method gains. */
 static int level_colors(const Pattern *pattern)
 {
-  return pattern->entries <= 8.0 * pattern->rows ? 8 : 16;
+  const bool short_rows = pattern->entries <= 8.0 * pattern->rows;
+  return smaller(larger(pattern->entries / ENTRIES_PER_COLOR, short_rows ? 8 : 16), short_rows ? 16 : 48);
 }
 
 int *color_order(Arena *arena, const Pattern *pattern, ColorOrder order)

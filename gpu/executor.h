@@ -42,10 +42,10 @@ struct Executor {
   void (*sort_pairs)(Device *, int count, const int *keys, const int *values, int *sorted_keys, int *sorted_values);
   void (*sort_rows)(Device *, const Pattern *sorted, const int *unsorted_col);
 
-#define MEMBER(name, Task) void (*name)(Device *, int rows, int lanes, const Task *);
+#define MEMBER(name, Task) void (*(name))(Device *, int rows, int lanes, const Task *);
   ROW_LOOPS(MEMBER)
 #undef MEMBER
-#define MEMBER(name, Task) void (*name)(Device *, int rows, const Task *);
+#define MEMBER(name, Task) void (*(name))(Device *, int rows, const Task *);
   ORDERED_LOOPS(MEMBER)
 #undef MEMBER
 

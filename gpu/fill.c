@@ -83,7 +83,7 @@ Pattern pattern_fill(Arena *arena, const Pattern *pattern, int levels)
   f.upper_start = ARENA_HOST(&scratch, int, rows);
   f.next = ARENA_HOST(&scratch, int, ends);
   f.row_level = ARENA_HOST(&scratch, int, rows);
-  bool ok = !arena->device->status;
+  bool ok = reserve(&f, 0, larger(pattern->entries, 1));
   if (ok) f.start[0] = 0;
   for (int row = 0; ok && row < rows; row++) ok = fill_row(&f, row, col + start[row], start[row + 1] - start[row], levels);
   const Pattern filled = ok ? pattern_upload(arena, rows, rows, f.start, f.col) : (Pattern){0};

@@ -44,12 +44,12 @@ typedef struct {
   int per_row; /* off-diagonal blocks, about */
   int band;    /* how far from the diagonal they lie */
   int bs;
-  double holes;    /* share of a block's off-diagonal entries that are not stored */
   int long_rows;   /* rows, and as many columns, that are half full */
   int empty_every; /* every so many rows are left empty */
   PetscBool hermitian;
   PetscBool idle_rank; /* the second rank owns no rows */
   int seed;
+  double holes; /* share of a block's off-diagonal entries that are not stored */
 } Shape;
 
 /* Plain AIJ, with a dominant diagonal. */

@@ -104,12 +104,12 @@ PetscErrorCode SystemOpen(System *s, KSP ksp, int slots)
   if (s->resident_operator) PetscCall(OperatorGet(A, ksp->transpose_solve, &s->op));
   PetscCall(ChoosePreconditioner(s, null_space));
   PetscCall(DeviceCheck(comm, "setting up a Krylov method"));
-  s->null_count = null_space && s->preconditioner != PRECONDITIONER_PETSC ? (int)null_space->n + null_space->has_cnst : 0;
+  s->null_count = null_space && s->preconditioner != PRECONDITIONER_PETSC ? (int)null_space->n + (int)null_space->has_cnst : 0;
   s->null_slot = slots;
   PetscCall(SpaceSetUp(&s->space, comm, A->rmap->n, slots + s->null_count));
   ChooseOrder(s);
   PetscCall(DeviceCheck(comm, "reordering a matrix"));
-  if (s->null_count) PetscCall(LoadNullSpace(s, null_space));
+  if (null_space && s->null_count) PetscCall(LoadNullSpace(s, null_space));
   PetscCall(PetscObjectTypeCompareAny((PetscObject)ksp->vec_rhs, &device_vectors, VECSEQCUDA, VECMPICUDA, ""));
   s->host_vectors = (PetscBool)!device_vectors;
   s->opened = PETSC_TRUE;

@@ -34,9 +34,9 @@ PetscErrorCode MatIsMirrorable(Mat A, PetscBool *mirrorable);
 PetscErrorCode MatMirrorFind(Mat A, MatMirror **mirror);
 
 /* The mirror, up to date. Device errors are left for DeviceCheck(). */
-PetscErrorCode MatMirrorGet(Mat A, MatMirror **mirror);
+PetscErrorCode MatMirrorGet(Mat A, MatMirror **found);
 /* The same for one of the two blocks of a parallel matrix, or with `parent` itself for a sequential one. */
-PetscErrorCode MatMirrorGetPart(Mat parent, Mat part, MatMirror **mirror);
+PetscErrorCode MatMirrorGetPart(Mat parent, Mat part, MatMirror **found);
 PetscErrorCode MatMirrorDrop(Mat A);
 
 /* MatRetrieveValues() is the one change that older releases make without a new state. After this it makes one. */
