@@ -8,13 +8,18 @@ enum { MOST_COLUMNS = 8 };
    where the levels are few and each has about a microsecond of data. */
 enum { MOST_LAUNCHED_LEVELS = 20, LEAST_LEVEL_SCALARS = 250000 };
 
-/* In levels of average width. A nearer gate delays rows whose turn has come, and a farther one lets too many poll. */
+/* In levels of average width. A nearer gate delays rows whose turn has come, and a farther one lets too many poll.
+   Wide levels need none: only a few of them fit the GPU at once. */
 enum { GATE_LEVELS = 5 };
+
+static bool levels_are_wide(const Factor *factor)
+{
+  return factor_scalars(factor) >= (size_t)factor->levels.count * LEAST_LEVEL_SCALARS;
+}
 
 bool factor_sweeps_wait(const Factor *factor)
 {
-  const int levels = factor->levels.count;
-  return levels > MOST_LAUNCHED_LEVELS || factor_scalars(factor) < (size_t)levels * LEAST_LEVEL_SCALARS;
+  return factor->levels.count > MOST_LAUNCHED_LEVELS || !levels_are_wide(factor);
 }
 
 static void transpose_triangle(Factor *factor, Triangle *to, const Triangle *from)
@@ -80,8 +85,8 @@ void factor_apply(Factor *factor, Application how, int count, Columns b, Columns
   reserve_work(factor, smaller(count, MOST_COLUMNS));
   if (factor->arena.device->status) return;
 
-  SweepTask both = {.wait = factor_sweeps_wait(factor), .work_stride = work_stride(factor)};
-  both.gate_distance = (int)fmin((double)GATE_LEVELS * levels->rows / levels->count, levels->rows);
+  SweepTask both = {.wait = factor_sweeps_wait(factor), .wide = levels_are_wide(factor), .work_stride = work_stride(factor)};
+  both.gate_distance = both.wide ? levels->rows : (int)fmin((double)GATE_LEVELS * levels->rows / levels->count, levels->rows);
   Scalar *halfway = factor->work, *solution = factor->work + both.work_stride * factor->work_columns;
   for (int first = 0; first < count; first += MOST_COLUMNS) {
     both.columns = smaller(count - first, MOST_COLUMNS);

@@ -202,6 +202,7 @@ typedef struct {
   bool backward;
   bool wait;    /* the slices span several levels, so rows wait for each other */
   bool chained; /* the previous kernel is an earlier level of the same application */
+  bool wide;    /* the levels are bound by bandwidth, not by latency */
   int gate_distance;
   const Scalar *inverse_pivots;
   bool transposed_pivots;

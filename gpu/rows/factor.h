@@ -111,11 +111,13 @@ ROW_FN Update next_update(const FactorTask *t, const Workspace *w, int bs, Team 
 }
 
 /* Several steps are matched first and awaited together, which leaves only their arithmetic for after the wait. The
-   first group is the short one, so that the blocks whose inputs arrive last share the last group. */
+   first groups are the short or empty ones, so that for every team of the warp the inputs that arrive last are in the last. */
 ROW_FN void eliminate(int strip, const FactorTask *t, const Workspace *w, int bs, Team team)
 {
   const int depth = strip_depth(strip);
-  for (Progress at = {-((depth - w->lower % depth) % depth), 0}; warp_any(at.slot < w->lower);) {
+  int steps = 0;
+  while (warp_any(steps < w->lower)) steps += depth;
+  for (Progress at = {w->lower - steps, 0}; warp_any(at.slot < w->lower);) {
     Update updates[MAX_DEPTH];
     UNROLL
     for (int k = 0; k < depth; k++) updates[k] = next_update(t, w, bs, team, &at);

@@ -86,7 +86,7 @@ ROW_FN void sweep_row(Shape shape, const SweepTask *t, int row, int slice_first,
   Chunk chunk;
   load_chunk(shape, &t->triangle, view, 0, 0, t->backward, team, &chunk);
   const bool long_row = warp_any(view.width > step);
-  if (!shape.wait && shape.strip == 1) prefetch_rows_ahead(shape, t, row, view, team);
+  if ((!shape.wait || t->wide) && shape.strip == 1) prefetch_rows_ahead(shape, t, row, view, team);
   if (!shape.wait) await_previous_kernel();
 
   for (int column = 0; column < columns; column++) {
