@@ -48,6 +48,7 @@ foreach(name mirror subtype device failures blocks icc variants coloring multico
 endforeach()
 add_runs(memory RANKS 1 2 COMMAND @RANKS@ $<TARGET_FILE:test_memory> ${load} -gpuaij_memory_limit 2)
 add_runs(linked RANKS 1 COMMAND @RANKS@ $<TARGET_FILE:test_linked>)
+add_runs(reader RANKS 1 COMMAND @RANKS@ $<TARGET_FILE:test_reader> ${load})
 add_runs(files RANKS 1 2 NEEDS "${GPUAIJ_MATRICES}/nos3.mtx" COMMAND @RANKS@ $<TARGET_FILE:test_files> ${load} -matrices "${GPUAIJ_MATRICES}/")
 
 # PETSc's tutorials, compiled unchanged.

@@ -39,6 +39,17 @@ static PetscBool NextLine(Reader *r, PetscBool skip_comments)
   return PETSC_FALSE;
 }
 
+/* These look like blanks or like nothing, so a message about the number they spoil would not help. */
+static PetscErrorCode RefuseHiddenBytes(const Reader *r)
+{
+  PetscFunctionBegin;
+  for (const unsigned char *c = (const unsigned char *)r->rest; *c; c++) {
+    REQUIRE(r, *c != '\r' || !c[strspn((const char *)c, blanks)], "lines end in a bare carriage return; save the file with LF or CRLF");
+    REQUIRE(r, *c < 127 && (*c >= ' ' || strchr(blanks, *c)), "byte 0x%02X is not plain text (a no-break space or a control code?)", *c);
+  }
+  PetscFunctionReturn(0);
+}
+
 static char *NextWord(Reader *r)
 {
   char *word = r->rest + strspn(r->rest, blanks);
@@ -88,6 +99,7 @@ static PetscErrorCode ReadBanner(Reader *r)
 
   PetscFunctionBegin;
   REQUIRE(r, NextLine(r, PETSC_FALSE), "the file is empty");
+  PetscCall(RefuseHiddenBytes(r));
   for (int i = 0; i < 3; i++) PetscCall(ReadChoice(r, banner + i, 1, banner[i], &choice));
   PetscCall(ReadChoice(r, fields, 4, "real, integer, pattern or complex", &choice));
   r->field = (Field)choice;
@@ -112,6 +124,7 @@ static PetscErrorCode ReadEntry(Reader *r, int *sides)
   PetscScalar value;
 
   PetscFunctionBegin;
+  PetscCall(RefuseHiddenBytes(r));
   PetscCall(ReadInteger(r, "a row", 1, r->size[0], &row));
   PetscCall(ReadInteger(r, "a column", 1, r->size[1], &col));
   if (r->field != FIELD_PATTERN) PetscCall(ReadReal(r, &parts[0]));
@@ -138,6 +151,7 @@ static PetscErrorCode ReadFile(Reader *r)
              strerror(errno));
   PetscCall(ReadBanner(r));
   REQUIRE(r, NextLine(r, PETSC_TRUE), "the file ends before its sizes");
+  PetscCall(RefuseHiddenBytes(r));
   PetscCall(ReadInteger(r, "a number of rows", 0, INT_MAX, &rows));
   PetscCall(ReadInteger(r, "a number of columns", r->symmetry == GENERAL ? 0 : rows, r->symmetry == GENERAL ? INT_MAX : rows, &cols));
   PetscCall(ReadInteger(r, "a number of entries that fits the file,", 0, facts.st_size / 4, &entries));
