@@ -123,6 +123,14 @@ PC PCOf(KSP ksp)
   return pc;
 }
 
+PetscErrorCode TwinsDestroy(Twins *t)
+{
+  PetscCall(KSPDestroy(&t->ksp));
+  PetscCall(MatDestroy(&t->A));
+  PetscCall(MatDestroy(&t->G));
+  return 0;
+}
+
 PetscErrorCode ExpectClose(Vec x, Vec reference, double tolerance)
 {
   const PetscScalar *got, *wanted;

@@ -73,6 +73,14 @@ PetscErrorCode NewKSP(Mat A, KSP *ksp, const char options[], ...) __attribute__(
 PetscErrorCode NewReferenceKSP(Mat A, const char ksp_options[], const char pc_type[], const char factor_options[], KSP *ksp);
 PC PCOf(KSP ksp);
 
+/* A plain matrix, its gpuaij twin, and a solver on the twin. */
+typedef struct {
+  Mat A, G;
+  KSP ksp;
+} Twins;
+
+PetscErrorCode TwinsDestroy(Twins *t);
+
 PetscErrorCode ExpectClose(Vec x, Vec reference, double tolerance);
 PetscErrorCode ExpectIdentical(Vec x, Vec y);
 

@@ -1,12 +1,7 @@
 /* What lives on the device, what crosses the bus, and what the view says of it. */
 #include "support.h"
 
-typedef struct {
-  Mat A, G;
-  KSP ksp;
-} Problem;
-
-static PetscErrorCode Open(Problem *p, int edge, int points)
+static PetscErrorCode Open(Twins *p, int edge, int points)
 {
   KSPConvergedReason reason;
 
@@ -18,23 +13,15 @@ static PetscErrorCode Open(Problem *p, int edge, int points)
   return 0;
 }
 
-static PetscErrorCode Close(Problem *p)
-{
-  PetscCall(KSPDestroy(&p->ksp));
-  PetscCall(MatDestroy(&p->A));
-  PetscCall(MatDestroy(&p->G));
-  return 0;
-}
-
 static PetscErrorCode the_view_gives_device_layout_and_levels(void)
 {
-  Problem p;
+  Twins p;
 
   PetscCall(Open(&p, 12, 7));
   PetscCall(ExpectInView(p.ksp, "  device: %s", OnGPU() ? "cuda" : "host"));
   PetscCall(ExpectInView(p.ksp, "layout: CSR in level order"));
   PetscCall(ExpectInView(p.ksp, "levels: %d,", 2 * 11 + 12 / ranks));
-  PetscCall(Close(&p));
+  PetscCall(TwinsDestroy(&p));
   return 0;
 }
 
@@ -45,7 +32,7 @@ static PetscErrorCode matrix_and_factor_hold_at_most_three_times_the_csr(void)
     char *end;
     double factor, matrix, csr;
     MatInfo info;
-    Problem p;
+    Twins p;
 
     PetscCall(Open(&p, 24, points));
     PetscCall(MatGetInfo(p.A, MAT_GLOBAL_SUM, &info));
@@ -55,7 +42,7 @@ static PetscErrorCode matrix_and_factor_hold_at_most_three_times_the_csr(void)
     factor = strtod(line + strlen("device memory: "), &end);
     matrix = strtod(strstr(end, "device memory: ") + strlen("device memory: "), NULL);
     EXPECT(factor > csr / 2 && matrix > csr && factor + matrix <= 3 * csr, "%g and %g bytes for a CSR of %g", factor, matrix, csr);
-    PetscCall(Close(&p));
+    PetscCall(TwinsDestroy(&p));
   }
   return 0;
 }
@@ -63,7 +50,7 @@ static PetscErrorCode matrix_and_factor_hold_at_most_three_times_the_csr(void)
 static PetscErrorCode only_host_vectors_cross_the_bus(void)
 {
   const PetscBool device_vectors = (PetscBool)(OnGPU() && PetscDefined(HAVE_CUDA));
-  Problem p;
+  Twins p;
 
   PetscCall(Open(&p, 12, 7));
   for (int host = 0; host < 2; host++) {
@@ -82,7 +69,7 @@ static PetscErrorCode only_host_vectors_cross_the_bus(void)
     PetscCall(VecDestroy(&b));
     PetscCall(VecDestroy(&x));
   }
-  PetscCall(Close(&p));
+  PetscCall(TwinsDestroy(&p));
   return 0;
 }
 

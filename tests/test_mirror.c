@@ -124,25 +124,12 @@ static PetscErrorCode ExpectCurrent(Mat G, Mat A, KSP ours)
   return 0;
 }
 
-typedef struct {
-  Mat A, G;
-  KSP ksp;
-} Twins;
-
 static PetscErrorCode Open(Twins *t, int bs)
 {
   PetscCall(RandomMatrix((Shape){.rows = ROWS / bs, .bs = bs}, &t->A));
   PetscCall(Twin(t->A, "gpuaij", &t->G));
   PetscCall(NewKSP(t->G, &t->ksp, "-pc_type gpuilu"));
   PetscCall(ExpectCurrent(t->G, t->A, t->ksp));
-  return 0;
-}
-
-static PetscErrorCode Close(Twins *t)
-{
-  PetscCall(KSPDestroy(&t->ksp));
-  PetscCall(MatDestroy(&t->A));
-  PetscCall(MatDestroy(&t->G));
   return 0;
 }
 
@@ -162,7 +149,7 @@ static PetscErrorCode random_changes_never_leave_the_mirror_stale(void)
       PetscCall(changes[change](t.G, step));
       PetscCall(ExpectCurrent(t.G, t.A, t.ksp));
     }
-    PetscCall(Close(&t));
+    PetscCall(TwinsDestroy(&t));
   }
   return 0;
 }
@@ -206,7 +193,7 @@ static PetscErrorCode retrieved_values_reach_the_device(void)
   PetscCall(MatRetrieveValues(t.G));
   PetscCall(MatScale(t.A, 0.5));
   PetscCall(ExpectCurrent(t.G, t.A, t.ksp));
-  PetscCall(Close(&t));
+  PetscCall(TwinsDestroy(&t));
   return 0;
 }
 
@@ -227,7 +214,7 @@ static PetscErrorCode new_values_cost_one_copy_and_no_analysis(void)
   EXPECT(Events("GpuaijPattern") == patterns && Events("GpuaijAnalyse") == analyses, "the pattern was analysed again");
   EXPECT(Events("GpuaijValues") == values + (ranks > 1 ? 2 : 1), "%d copies of values", Events("GpuaijValues") - values);
   EXPECT(Events("GpuaijFactor") == factors + 1, "%d factorizations", Events("GpuaijFactor") - factors);
-  PetscCall(Close(&t));
+  PetscCall(TwinsDestroy(&t));
   return 0;
 }
 
@@ -256,7 +243,7 @@ static PetscErrorCode a_lagged_factor_stays_as_it_was_set_up(void)
     for (int k = 0; k < 4; k++) PetscCall(VecDestroy(&x[k / 2][k % 2]));
     PetscCall(VecDestroy(&b));
     PetscCall(KSPDestroy(&ksp));
-    PetscCall(Close(&t));
+    PetscCall(TwinsDestroy(&t));
   }
   return 0;
 }
