@@ -14,6 +14,7 @@
 #define MATORDERINGLEVELCOLOR "levelcolor"
 #define PCGPUILU "gpuilu"
 #define PCGPUICC "gpuicc"
+#define PCGPUCHOLESKY "gpucholesky"
 #define KSPGPUCG "gpucg"
 #define KSPGPUBCGS "gpubcgs"
 #define KSPGPUGMRES "gpugmres"

@@ -18,7 +18,7 @@ install_missing() {
 
 # With PETSC_DIR set, that PETSc is used instead of the distribution's.
 install_requirements() {
-  local packages=(build-essential cmake pkg-config)
+  local packages=(build-essential cmake pkg-config libscotch-dev libblas-dev)
   [[ ${PETSC_DIR:-} ]] || packages+=(petsc-dev)
   install_missing "${packages[@]}"
 }

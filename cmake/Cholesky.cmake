@@ -1,0 +1,21 @@
+# Finds what the Cholesky factorization builds on: Scotch, for its ordering, and BLAS, for the host executor.
+#
+# Defines the target gpuaij::cholesky_libraries.
+
+list(APPEND CMAKE_PREFIX_PATH "${PETSC_PREFIX}")
+find_package(Threads REQUIRED)
+find_package(BLAS REQUIRED)
+
+# An archive is preferred: the library then holds a private Scotch, whichever one PETSc has loaded.
+find_path(SCOTCH_INCLUDE_DIR scotch.h PATH_SUFFIXES scotch REQUIRED)
+get_filename_component(scotch_prefix "${SCOTCH_INCLUDE_DIR}" DIRECTORY)
+find_library(SCOTCH_LIBRARY NAMES libscotch.a scotch NAMES_PER_DIR HINTS "${scotch_prefix}/lib" REQUIRED)
+find_library(SCOTCH_ERROR_LIBRARY NAMES libscotcherr.a scotcherr NAMES_PER_DIR HINTS "${scotch_prefix}/lib" REQUIRED)
+file(STRINGS "${SCOTCH_INCLUDE_DIR}/scotch.h" scotch_contexts REGEX "SCOTCH_OPTIONNUMDETERMINISTIC")
+if(NOT scotch_contexts)
+  message(FATAL_ERROR "gpuaij needs Scotch 7 or later, and ${SCOTCH_INCLUDE_DIR}/scotch.h is older; name another in CMAKE_PREFIX_PATH")
+endif()
+
+add_library(gpuaij::cholesky_libraries INTERFACE IMPORTED)
+target_include_directories(gpuaij::cholesky_libraries INTERFACE "${SCOTCH_INCLUDE_DIR}")
+target_link_libraries(gpuaij::cholesky_libraries INTERFACE "${SCOTCH_LIBRARY}" "${SCOTCH_ERROR_LIBRARY}" BLAS::BLAS Threads::Threads)
