@@ -1,10 +1,14 @@
+add_library(problems STATIC problems.c)
+target_include_directories(problems PUBLIC .)
+target_link_libraries(problems PUBLIC gpuaij::petsc)
+
 # An ordinary PETSc program: it does not link the plugin.
-add_executable(gpuaij-bench bench.c suites.c measure.c problems.c cusparse_peers.c)
-target_link_libraries(gpuaij-bench PRIVATE matrix_market)
+add_executable(gpuaij-bench bench.c suites.c measure.c cusparse_peers.c)
+target_link_libraries(gpuaij-bench PRIVATE problems matrix_market)
 
 find_package(OpenMP COMPONENTS C)
 if(OpenMP_C_FOUND)
-  target_link_libraries(gpuaij-bench PRIVATE OpenMP::OpenMP_C)
+  target_link_libraries(problems PRIVATE OpenMP::OpenMP_C)
 endif()
 if(PETSC_HAS_CUDA)
   find_package(CUDAToolkit REQUIRED)

@@ -1,5 +1,12 @@
-# Ordinary PETSc programs: they do not link the plugin.
-foreach(name diffusion pivoting)
-  add_executable(${name} ${name}.c)
-  target_link_libraries(${name} PRIVATE gpuaij::petsc)
+# Ordinary PETSc programs. Only those that include gpuaij.h link the plugin; the others get it from -dll_append.
+file(GLOB sources CONFIGURE_DEPENDS *.c)
+foreach(source IN LISTS sources)
+  get_filename_component(name ${source} NAME_WE)
+  add_executable(${name} ${source})
+  file(STRINGS ${source} calls_gpuaij REGEX "^#include <gpuaij.h>")
+  if(calls_gpuaij)
+    target_link_libraries(${name} PRIVATE gpuaij)
+  else()
+    target_link_libraries(${name} PRIVATE gpuaij::petsc)
+  endif()
 endforeach()
