@@ -1,0 +1,154 @@
+/* The solvers that suit a matrix, as PETSc options. */
+#include "solvers.h"
+#include <petscksp.h>
+
+/* The fill of a direct solver grows faster than the matrix. Up to these numbers of rows it takes seconds, or for a last resort
+   minutes, even on a 3D mesh. */
+enum { SMALL = 20000, HOST_DIRECT_ROWS = 100000, DEVICE_DIRECT_ROWS = 2000000 };
+
+#define GMRES "gpugmres -ksp_gmres_restart 100"
+#define FASTEST " -pc_factor_mat_ordering_type levelcolor"
+
+/* A type that the user chose replaces ours together with its options, and solvers that thereby become the same are listed once. */
+static PetscErrorCode Add(Solvers *solvers, const char mat[], const char ksp[], const char pc[])
+{
+  const char *const names[] = {"-mat_type", "-ksp_type", "-pc_type"}, *const ours[] = {mat, ksp, pc};
+  char *options = solvers->options[solvers->count];
+
+  PetscFunctionBegin;
+  PetscCheck(solvers->count < MAX_SOLVERS, PETSC_COMM_SELF, PETSC_ERR_PLIB, "Too many solvers");
+  *options = 0;
+  for (int i = 0; i < 3; i++) {
+    const size_t used = strlen(options);
+    char theirs[64] = "";
+
+    PetscCall(PetscOptionsGetString(NULL, NULL, names[i], theirs, sizeof theirs, NULL));
+    PetscCall(PetscSNPrintf(options + used, OPTIONS_BYTES - used, "%s%s %s", i ? " " : "", names[i], *theirs ? theirs : ours[i]));
+  }
+  for (int i = 0; i < solvers->count; i++)
+    if (strcmp(solvers->options[i], options) == 0) PetscFunctionReturn(0);
+  solvers->count++;
+  PetscFunctionReturn(0);
+}
+
+static PetscBool Parallel(void)
+{
+  PetscMPIInt ranks = 1;
+
+  MPI_Comm_size(PETSC_COMM_WORLD, &ranks);
+  return (PetscBool)(ranks > 1);
+}
+
+/* LU on the host. PETSc's own does not pivot, so it is the last choice, and the iteration around it makes up for its shifts. */
+static PetscErrorCode AddHostDirect(Solvers *solvers, const Facts *facts)
+{
+  const char *pc = Parallel() ? "redundant -redundant_pc_factor_shift_type inblocks -redundant_pc_factor_shift_amount 1e-8"
+                              : "lu -pc_factor_shift_type inblocks -pc_factor_shift_amount 1e-8";
+
+  PetscFunctionBegin;
+  if (facts->rows > HOST_DIRECT_ROWS) PetscFunctionReturn(0);
+  if (PetscDefined(HAVE_MUMPS)) pc = "lu -pc_factor_mat_solver_type mumps -mat_mumps_icntl_14 200";
+  else if (PetscDefined(HAVE_SUPERLU_DIST)) pc = "lu -pc_factor_mat_solver_type superlu_dist";
+  PetscCall(Add(solvers, "aij", "gmres -ksp_pc_side right", pc));
+  PetscFunctionReturn(0);
+}
+
+static PetscErrorCode AddCholesky(Solvers *solvers, const Facts *facts)
+{
+  PetscFunctionBegin;
+  (void)solvers, (void)facts;
+  PetscFunctionReturn(0);
+}
+
+static PetscErrorCode AddIncompleteLU(Solvers *solvers, const Facts *facts)
+{
+  PetscFunctionBegin;
+  if (facts->zero_diagonals) {
+    PetscCall(Add(solvers, "gpuaij", GMRES, "gpuilu -pc_factor_shift_type nonzero"));
+  } else {
+    PetscCall(Add(solvers, "gpuaij", "gpubcgs", "gpuilu"));
+    PetscCall(Add(solvers, "gpuaij", GMRES, "gpuilu -pc_factor_shift_type positive_definite"));
+  }
+  PetscFunctionReturn(0);
+}
+
+PetscErrorCode SolversToTry(const Facts *facts, Solvers *solvers)
+{
+  PetscFunctionBegin;
+  solvers->count = 0;
+  if (MayBeDefinite(facts)) {
+    if (facts->rows <= SMALL) PetscCall(AddCholesky(solvers, facts));
+    PetscCall(Add(solvers, "gpuaij", "gpucg", "gpuicc"));
+    PetscCall(AddCholesky(solvers, facts));
+  }
+  if (facts->zero_diagonals) PetscCall(AddHostDirect(solvers, facts));
+  PetscCall(AddIncompleteLU(solvers, facts));
+  PetscCall(AddHostDirect(solvers, facts));
+  PetscFunctionReturn(0);
+}
+
+/* PETSc's own solvers, testing the same residual as ours do. */
+static PetscErrorCode AddPeers(Solvers *solvers, const Facts *facts, const char mat[])
+{
+  const PetscBool definite = MayBeDefinite(facts);
+  const char *ksp = definite ? "cg -ksp_norm_type unpreconditioned" : "bcgs -ksp_pc_side right";
+
+  PetscFunctionBegin;
+  if (definite) PetscCall(Add(solvers, mat, ksp, Parallel() ? "bjacobi -sub_pc_type icc" : "icc"));
+  else PetscCall(Add(solvers, mat, ksp, Parallel() ? "bjacobi" : "ilu"));
+  PetscCall(Add(solvers, mat, ksp, "jacobi"));
+  if (!facts->zero_diagonals) PetscCall(Add(solvers, mat, ksp, "gamg"));
+  PetscFunctionReturn(0);
+}
+
+PetscErrorCode SolversToCompare(const Facts *facts, PetscBool cusparse, Solvers *solvers)
+{
+  PetscFunctionBegin;
+  solvers->count = 0;
+  if (MayBeDefinite(facts)) {
+    PetscCall(Add(solvers, "gpuaij", "gpucg", "gpuicc" FASTEST " -pc_gpuicc_precision single"));
+    PetscCall(Add(solvers, "gpuaij", "gpucg", "gpuicc"));
+    PetscCall(Add(solvers, "gpuaij", "gpucg", "jacobi"));
+    PetscCall(AddCholesky(solvers, facts));
+  } else {
+    if (!facts->zero_diagonals) PetscCall(Add(solvers, "gpuaij", "gpubcgs", "gpuilu" FASTEST " -pc_gpuilu_precision single"));
+    PetscCall(AddIncompleteLU(solvers, facts));
+    PetscCall(Add(solvers, "gpuaij", "gpubcgs", "jacobi"));
+  }
+  if (cusparse) PetscCall(AddPeers(solvers, facts, "aijcusparse"));
+  PetscCall(AddPeers(solvers, facts, "aij"));
+  PetscCall(AddHostDirect(solvers, facts));
+  PetscFunctionReturn(0);
+}
+
+static struct {
+  char words[OPTIONS_BYTES];
+  const char *names[OPTIONS_BYTES / 4];
+  int count;
+} pushed;
+
+/* Every option in a solver's text has a value. */
+PetscErrorCode OptionsPush(const char options[])
+{
+  char *rest;
+
+  PetscFunctionBegin;
+  PetscCall(PetscStrncpy(pushed.words, options, sizeof pushed.words));
+  for (const char *name = strtok_r(pushed.words, " ", &rest); name; name = strtok_r(NULL, " ", &rest)) {
+    const char *value = strtok_r(NULL, " ", &rest);
+    PetscBool given;
+
+    PetscCall(PetscOptionsHasName(NULL, NULL, name, &given));
+    if (given) continue;
+    PetscCall(PetscOptionsSetValue(NULL, name, value));
+    pushed.names[pushed.count++] = name;
+  }
+  PetscFunctionReturn(0);
+}
+
+PetscErrorCode OptionsPop(void)
+{
+  PetscFunctionBegin;
+  while (pushed.count) PetscCall(PetscOptionsClearValue(NULL, pushed.names[--pushed.count]));
+  PetscFunctionReturn(0);
+}

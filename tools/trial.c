@@ -1,0 +1,143 @@
+/* One timed solve, judged by its true residual. */
+#include "trial.h"
+#include "errors.h"
+#include "gpuaij.h"
+#include <float.h>
+
+typedef struct {
+  Mat A;
+  Vec b, x;
+  KSP ksp;
+  double deadline;
+  PetscBool late;
+} Work;
+
+double Now(void)
+{
+  MPI_Barrier(PETSC_COMM_WORLD);
+  return MPI_Wtime();
+}
+
+PetscErrorCode StartDevice(PetscBool *cusparse)
+{
+  Mat A;
+  Vec x, y;
+
+  PetscFunctionBegin;
+  PetscCall(MatCreateAIJ(PETSC_COMM_WORLD, 1, 1, PETSC_DETERMINE, PETSC_DETERMINE, 1, NULL, 0, NULL, &A));
+  PetscCall(MatAssemblyBegin(A, MAT_FINAL_ASSEMBLY));
+  PetscCall(MatAssemblyEnd(A, MAT_FINAL_ASSEMBLY));
+  PetscCall(MatConvert(A, MATGPUAIJ, MAT_INPLACE_MATRIX, &A));
+  PetscCall(MatCreateVecs(A, &x, &y));
+  PetscCall(MatMult(A, x, y));
+  PetscCall(PetscObjectTypeCompareAny((PetscObject)x, cusparse, VECSEQCUDA, VECMPICUDA, ""));
+  PetscCall(VecDestroy(&x));
+  PetscCall(VecDestroy(&y));
+  PetscCall(MatDestroy(&A));
+  PetscFunctionReturn(0);
+}
+
+/* A monitor, which leaves the convergence test as it is. The ranks must agree, and seldom asking them keeps that cheap. */
+static PetscErrorCode StopWhenLate(KSP ksp, PetscInt iteration, PetscReal norm, void *context)
+{
+  Work *work = context;
+  int late = MPI_Wtime() > work->deadline;
+
+  PetscFunctionBegin;
+  (void)norm;
+  if (iteration % 16 != 15) PetscFunctionReturn(0);
+  PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, &late, 1, MPI_INT, MPI_LOR, PETSC_COMM_WORLD));
+  if (late) PetscCall(KSPSetTolerances(ksp, PETSC_DEFAULT, PETSC_DEFAULT, PETSC_DEFAULT, iteration + 1));
+  work->late = (PetscBool)late;
+  PetscFunctionReturn(0);
+}
+
+static PetscErrorCode Solve(const System *system, double patience, Work *work, Vec x, Trial *trial)
+{
+  char type[64] = MATAIJ;
+  KSPConvergedReason reason;
+  double start;
+
+  PetscFunctionBegin;
+  PetscCall(PetscOptionsGetString(NULL, NULL, "-mat_type", type, sizeof type, NULL));
+  PetscCall(MatDuplicate(system->A, MAT_COPY_VALUES, &work->A));
+  PetscCall(MatConvert(work->A, type, MAT_INPLACE_MATRIX, &work->A));
+  PetscCall(MatCreateVecs(work->A, &work->x, &work->b));
+  PetscCall(VecCopy(system->b, work->b));
+  PetscCall(KSPCreate(PETSC_COMM_WORLD, &work->ksp));
+  PetscCall(KSPSetOperators(work->ksp, work->A, work->A));
+  PetscCall(KSPSetTolerances(work->ksp, system->rtol, system->atol, PETSC_DEFAULT, PETSC_DEFAULT));
+  PetscCall(KSPSetFromOptions(work->ksp));
+  if (patience > 0) PetscCall(KSPMonitorSet(work->ksp, StopWhenLate, work, NULL));
+
+  start = Now();
+  PetscCall(KSPSetUp(work->ksp));
+  PetscCall(KSPSetUpOnBlocks(work->ksp));
+  trial->setup = Now() - start;
+  work->deadline = start + trial->setup + patience;
+  PetscCall(KSPSolve(work->ksp, work->b, work->x));
+  PetscCall(VecCopy(work->x, x));
+  trial->solve = Now() - start - trial->setup;
+
+  PetscCall(KSPGetIterationNumber(work->ksp, &trial->iterations));
+  PetscCall(KSPGetConvergedReason(work->ksp, &reason));
+  PetscCall(PetscStrncpy(trial->ending, work->late && reason < 0 ? "too slow" : KSPConvergedReasons[reason], sizeof trial->ending));
+  PetscFunctionReturn(0);
+}
+
+/* Scaled first, since the squares in a norm overflow or vanish long before the entries do. */
+static PetscErrorCode Judge(const System *system, Vec x, Trial *trial)
+{
+  PetscReal scale, norm, residual;
+  Vec r;
+
+  PetscFunctionBegin;
+  PetscCall(VecNorm(system->b, NORM_INFINITY, &scale));
+  scale = scale >= DBL_MIN ? scale : 1;
+  PetscCall(VecDuplicate(system->b, &r));
+  PetscCall(VecAXPBY(r, 1 / scale, 0, system->b));
+  PetscCall(VecNorm(r, NORM_2, &norm));
+  PetscCall(MatResidual(system->A, system->b, x, r));
+  PetscCall(VecScale(r, 1 / scale));
+  PetscCall(VecNorm(r, NORM_2, &residual));
+  PetscCall(VecDestroy(&r));
+  if (PetscIsInfOrNanReal(residual)) PetscFunctionReturn(0);
+  trial->residual = norm > 0 ? residual / norm : residual;
+  trial->solved = (PetscBool)(residual <= PetscMax(system->rtol * norm, system->atol / scale));
+  PetscFunctionReturn(0);
+}
+
+PetscErrorCode TrialRun(const System *system, const char options[], double patience, Vec x, Trial *trial)
+{
+  Work work = {0};
+  PetscErrorCode error;
+
+  PetscFunctionBegin;
+  *trial = (Trial){.options = options, .residual = INFINITY};
+  PetscCall(OptionsPush(options));
+  error = Solve(system, patience, &work, x, trial);
+  if (error && !ErrorWasShared()) PetscCall(error);
+  trial->raised = (PetscBool)(error != 0);
+  if (error) PetscCall(PetscStrncpy(trial->ending, ErrorMessage(), sizeof trial->ending));
+  else PetscCall(Judge(system, x, trial));
+  PetscCall(KSPDestroy(&work.ksp));
+  PetscCall(VecDestroy(&work.x));
+  PetscCall(VecDestroy(&work.b));
+  PetscCall(MatDestroy(&work.A));
+  PetscCall(OptionsPop());
+
+  /* Every rank must rank the trials alike. */
+  PetscCallMPI(MPI_Bcast(&trial->setup, 1, MPI_DOUBLE, 0, PETSC_COMM_WORLD));
+  PetscCallMPI(MPI_Bcast(&trial->solve, 1, MPI_DOUBLE, 0, PETSC_COMM_WORLD));
+  PetscFunctionReturn(0);
+}
+
+int TrialCompare(const void *first, const void *second)
+{
+  const Trial *a = first, *b = second;
+  const double x = a->solved ? a->setup + a->solve : a->residual, y = b->solved ? b->setup + b->solve : b->residual;
+
+  if (a->solved != b->solved) return a->solved ? -1 : 1;
+  if (a->raised != b->raised) return a->raised ? 1 : -1;
+  return (x > y) - (x < y);
+}

@@ -1,0 +1,32 @@
+/* One timed solve, judged by its true residual. */
+#pragma once
+#include "solvers.h"
+
+/* Plain AIJ and host vectors, so that the residual owes nothing to the solver under trial. */
+typedef struct {
+  Mat A;
+  Vec b;
+  PetscReal rtol, atol;
+} System;
+
+typedef struct {
+  const char *options;
+  double setup, solve; /* seconds */
+  PetscInt iterations;
+  PetscReal residual; /* |b - Ax| / |b|; infinite if there is no x */
+  PetscBool solved;
+  PetscBool raised;  /* PETSc raised an error */
+  char ending[1024]; /* PETSc's reason, or that error's message */
+} Trial;
+
+/* The time once every rank has come here. */
+double Now(void);
+
+/* Starts the device, so that no solver is charged for that. `cusparse` says that PETSc's own GPU types can run. */
+PetscErrorCode StartDevice(PetscBool *cusparse);
+
+/* Leaves the solution in x. The iteration is stopped once it has taken `patience` seconds, unless that is 0. */
+PetscErrorCode TrialRun(const System *system, const char options[], double patience, Vec x, Trial *trial);
+
+/* For qsort(): those that solved the system by time, and then the others by residual. */
+int TrialCompare(const void *first, const void *second);
