@@ -17,7 +17,7 @@ pkg_search_module(PETSC REQUIRED IMPORTED_TARGET PETSc>=3.18 petsc>=3.18)
 pkg_get_variable(petsc_compiler ${PETSC_MODULE_NAME} ccompiler)
 
 find_file(PETSC_CONF petscconf.h HINTS ${PETSC_INCLUDE_DIRS} ${PETSC_INCLUDEDIR} REQUIRED)
-foreach(feature HAVE_CUDA HAVE_MPIUNI USE_COMPLEX USE_REAL_DOUBLE)
+foreach(feature HAVE_CUDA HAVE_MPIUNI USE_64BIT_INDICES USE_COMPLEX USE_REAL_DOUBLE)
   file(STRINGS "${PETSC_CONF}" line REGEX "^#define PETSC_${feature} ")
   string(REGEX REPLACE "^(HAVE|USE)_" "PETSC_HAS_" variable ${feature})
   string(COMPARE NOTEQUAL "${line}" "" ${variable})

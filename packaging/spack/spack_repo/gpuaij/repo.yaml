@@ -1,0 +1,3 @@
+repo:
+  namespace: gpuaij
+  api: v2.0

@@ -1,0 +1,7 @@
+# A project of its own, which tests/installation builds against an installed gpuaij.
+cmake_minimum_required(VERSION 3.22)
+project(outside LANGUAGES C)
+
+find_package(gpuaij 0.1 REQUIRED)
+add_executable(outside main.c)
+target_link_libraries(outside PRIVATE gpuaij::gpuaij)
