@@ -2,7 +2,7 @@
 # Sourced by the scripts that need a build: installs what is missing, and builds in $build.
 
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
-build=${GPUAIJ_BUILD:-$root/build}
+build=$(realpath --canonicalize-missing "${GPUAIJ_BUILD:-$root/build}")
 
 install_missing() {
   local package missing=() sudo=()
@@ -23,9 +23,13 @@ install_requirements() {
   install_missing "${packages[@]}"
 }
 
-# The package of PETSc's tutorials has the version in its name.
+# As it stands in the names of the distribution's packages.
+petsc_release() {
+  pkg-config --modversion PETSc | cut -d. -f1,2
+}
+
 install_tutorials() {
-  [[ ${PETSC_DIR:-} ]] || install_missing "libpetsc$(pkg-config --modversion PETSc | cut -d. -f1,2)-dev-examples"
+  [[ ${PETSC_DIR:-} ]] || install_missing "libpetsc$(petsc_release)-dev-examples"
 }
 
 configure() {
