@@ -1,7 +1,7 @@
 /* What an executor supplies: memory, a few library primitives, and ways to run the row functions of rows/. */
 #pragma once
+#include "cholesky/fronts.h"
 #include "device.h"
-#include "tasks.h"
 
 /* Row functions that are independent of each other: NAME_row(task, row, team). */
 #define ROW_LOOPS(X)                                                                                                                       \
@@ -20,7 +20,8 @@
   X(narrow_colors, NarrowColorTask)                                                                                                        \
   X(mark_levels, LevelStartTask)                                                                                                           \
   X(cut_slices, SliceTask)                                                                                                                 \
-  X(size_workspace, WorkspaceTask)
+  X(size_workspace, WorkspaceTask)                                                                                                         \
+  CHOLESKY_LOOPS(X)
 
 /* Rows that need the results of other rows. NAME_next(task, row, cursor) names the next of those, or gives -1, and
    NAME_take(task, row, cursor, result) takes its result. The row's own is then cursor->value. */
@@ -55,6 +56,10 @@ struct Executor {
   void (*sweep)(Device *, const SweepTask *);
 
   void (*vector_pass)(Device *, const VectorTask *);
+
+  /* Tile functions: a crew of threads does one job. */
+  void (*factor_tiles)(Device *, const TileTask *);
+  void (*sweep_tree)(Device *, const TreeSweepTask *);
 };
 
 #define DEVICE_RUN(device, primitive, ...) ((device)->status ? (void)0 : (device)->executor->primitive(device, __VA_ARGS__))

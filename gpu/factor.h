@@ -4,6 +4,7 @@
 #pragma once
 #include "color.h"
 #include "mirror.h"
+#include "pivoting.h"
 #include "schedule.h"
 
 typedef struct {
@@ -15,11 +16,6 @@ typedef struct {
   ColorOrder color_order;           /* computed on the device, or else: */
   const int *row_order, *col_order; /* on the host, in blocks: what comes first, second, ...; NULL for natural order */
 } FactorPlan;
-
-typedef struct {
-  ShiftType type;
-  double amount, zero_pivot;
-} Pivoting;
 
 typedef struct {
   bool failed;

@@ -23,14 +23,6 @@ static FactorOutcome attempt(const Factor *factor, const FactorTask *task)
   return outcome;
 }
 
-/* Doubling from a thousandth ends within a factor of two of the least relative shift that works. Past a shift of two
-   the diagonal is too small for its size to matter, and squaring gets there sooner. */
-static double next_shift(Pivoting pivoting, double shift)
-{
-  if (pivoting.type == SHIFT_NONZERO) return shift == 0 ? pivoting.amount : 2 * shift;
-  return shift == 0 ? 1e-3 : shift * fmax(2, shift);
-}
-
 static FactorOutcome shift_until_done(const Factor *factor, FactorTask *task, Pivoting pivoting)
 {
   const bool restarts = pivoting.type == SHIFT_NONZERO || pivoting.type == SHIFT_DEFINITE;

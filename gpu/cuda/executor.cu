@@ -94,6 +94,8 @@ static const Executor *cuda_executor(void)
   executor.factor = cuda_factor;
   executor.sweep = cuda_sweep;
   executor.vector_pass = cuda_vector_pass;
+  executor.factor_tiles = cuda_factor_tiles;
+  executor.sweep_tree = cuda_sweep_tree;
   cuda_add_loops(&executor);
   return &executor;
 }

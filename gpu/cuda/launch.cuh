@@ -59,3 +59,5 @@ void cuda_multiply(Device *device, const ProductTask *task);
 void cuda_factor(Device *device, const FactorTask *task);
 void cuda_vector_pass(Device *device, const VectorTask *task);
 void cuda_sweep(Device *device, const SweepTask *task);
+void cuda_factor_tiles(Device *device, const TileTask *task);
+void cuda_sweep_tree(Device *device, const TreeSweepTask *task);

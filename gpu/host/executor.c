@@ -1,5 +1,6 @@
 /* The host executor: the same row functions on the same layouts, in plain loops. */
 #include "lanes.h"
+#include "fronts.h"
 #include "../executor.h"
 #include "../rows/factor.h"
 #include "../rows/loops.h"
@@ -29,10 +30,11 @@ static void release(Device *device, Memory memory, void *pointer)
   free(pointer);
 }
 
+/* Not the free pages: the system hands over those that cache files too. */
 static size_t free_bytes(Device *device)
 {
-  (void)device;
-  return (size_t)sysconf(_SC_AVPHYS_PAGES) * (size_t)sysconf(_SC_PAGESIZE);
+  const size_t total = (size_t)sysconf(_SC_PHYS_PAGES) * (size_t)sysconf(_SC_PAGESIZE);
+  return total > device->in_use ? total - device->in_use : 0;
 }
 
 static void copy(Device *device, void *to, const void *from, size_t bytes)
@@ -184,6 +186,8 @@ static const Executor host_executor = {.close = nothing_pending,
                                        .factor = factor,
                                        .sweep = sweep,
                                        .vector_pass = vector_pass,
+                                       .factor_tiles = host_factor_tiles,
+                                       .sweep_tree = host_sweep_tree,
                                        ROW_LOOPS(ENTRY) ORDERED_LOOPS(ENTRY)};
 
 void device_open_host(Device *device)

@@ -1,0 +1,68 @@
+/* The exact factorization sign * A = L L^H of a definite matrix: multifrontal, by tiles (fronts.h).
+
+   The factor owns all its data, so it outlives any change to the matrix. */
+#pragma once
+#include "../mirror.h"
+#include "../pivoting.h"
+
+/* Known before any of the factor's memory is taken. */
+typedef struct {
+  int fronts, levels, largest_front;
+  int64_t entries; /* of L, with the zeros that fronts are filled out with */
+  double flops;
+  size_t bytes; /* the most that it will hold, with one right-hand side */
+  size_t free_bytes;
+} CholeskySize;
+
+typedef struct {
+  Job *list;
+  int64_t count;
+} Jobs;
+
+typedef struct {
+  Arena arena;
+  int rows;
+  CholeskySize size;
+  Fronts fronts;
+  int *home, *place, *front_of; /* the user's row at each place of the elimination; the inverse; each place's front */
+  Jobs tiles, forward, backward;
+  int64_t *level_first; /* on the host: the first of `tiles` of each level, from the leaves up */
+
+  Scalar *factor, *updates;
+  int64_t factor_scalars;
+  int *progress, boundary_rows;
+  FactorReport *report;
+  double sign;
+
+  Scalar *work;
+  int work_columns;
+} Cholesky;
+
+/* `order` is on the host and lists the mirror's block rows, or is NULL for nested dissection. Returns false, and
+   keeps only the size, if the factor would not fit. */
+bool cholesky_analyse(Cholesky *cholesky, const Mirror *mirror, const int *order);
+void cholesky_free(Cholesky *cholesky);
+
+/* Needs no analysis. */
+SymmetryReport cholesky_inspect(const Mirror *mirror, Reading declared, double tolerance);
+
+typedef enum { PIVOTS_PASSED, PIVOT_ZERO, PIVOT_WRONG_SIGN, PIVOT_NOT_FINITE } PivotVerdict;
+
+typedef struct {
+  PivotVerdict verdict;
+  int row;      /* in the matrix's numbering */
+  double pivot; /* of A itself */
+  double shift;
+  int shifts; /* restarts, or for SHIFT_IN_BLOCKS the pivots that were changed */
+} CholeskyOutcome;
+
+CholeskyOutcome cholesky_compute(Cholesky *cholesky, const Mirror *mirror, double sign, Pivoting pivoting);
+
+/* x = A^-1 b, or A^-T b, for `count` columns. b may be x. */
+void cholesky_solve(Cholesky *cholesky, bool transposed, int count, Columns b, Columns x);
+
+/* For the factor's own files: the scalars of work for one right-hand side. */
+static inline size_t cholesky_work_stride(const Cholesky *cholesky)
+{
+  return 2 * (size_t)cholesky->rows + (size_t)cholesky->boundary_rows;
+}

@@ -1,0 +1,81 @@
+/* The numeric phase of a Cholesky factorization, and the look at the matrix that comes before it. */
+#include "cholesky.h"
+
+static int lanes_for(const Matrix *matrix)
+{
+  return pattern_lanes(&matrix->pattern, matrix->bs);
+}
+
+SymmetryReport cholesky_inspect(const Mirror *mirror, Reading declared, double tolerance)
+{
+  Arena scratch = {.device = mirror->arena.device};
+  const Matrix *matrix = &mirror->matrix;
+  SymmetryReport report = {.not_finite = UINT64_MAX, .asymmetric = UINT64_MAX};
+  const SymmetryTask task = {*matrix, declared, tolerance, ARENA_NEW(&scratch, SymmetryReport, 1)};
+  device_upload(scratch.device, task.report, &report, sizeof report);
+  DEVICE_RUN(scratch.device, inspect_symmetry, matrix->pattern.rows * matrix->bs, lanes_for(matrix), &task);
+  device_download(scratch.device, &report, task.report, sizeof report);
+  arena_release(&scratch);
+  return report;
+}
+
+static CholeskyOutcome read_report(const Cholesky *cholesky)
+{
+  Device *device = cholesky->arena.device;
+  FactorReport report;
+  device_download(device, &report, cholesky->report, sizeof report);
+  CholeskyOutcome outcome = {.shifts = report.shifted_pivots};
+  if (device->status || report.failure == UINT64_MAX) return outcome;
+  outcome.row = device_read_int(device, cholesky->home + (report.failure >> 33));
+  outcome.pivot = cholesky->sign * from_bits(report.failure << 32);
+  outcome.verdict = report.failure >> 32 & 1 ? PIVOT_WRONG_SIGN : PIVOT_ZERO;
+  if (!isfinite(outcome.pivot)) outcome.verdict = PIVOT_NOT_FINITE;
+  return outcome;
+}
+
+static CholeskyOutcome attempt(const Cholesky *c, const Matrix *matrix, Pivoting pivoting, double shift)
+{
+  Device *device = c->arena.device;
+  const FactorReport no_failure = {.failure = UINT64_MAX};
+  const ScatterTask entries = {*matrix, c->fronts, c->place, c->front_of, c->factor, c->sign, shift, pivoting.type};
+  TileTask task = {.fronts = c->fronts,
+                   .factor = c->factor,
+                   .updates = c->updates,
+                   .progress = c->progress,
+                   .replace_zeros = pivoting.type == SHIFT_IN_BLOCKS,
+                   .shift = pivoting.amount,
+                   .zero_pivot = pivoting.zero_pivot,
+                   .report = c->report};
+  device_upload(device, c->report, &no_failure, sizeof no_failure);
+  device_fill(device, c->factor, 0, sizeof(Scalar) * c->factor_scalars);
+  device_fill(device, c->progress, 0, sizeof(int) * c->forward.count);
+  DEVICE_RUN(device, scatter_entries, c->rows, lanes_for(matrix), &entries);
+  for (int level = 0; level < c->size.levels; level++) {
+    task.jobs = c->tiles.list + c->level_first[level];
+    task.job_count = (int)(c->level_first[level + 1] - c->level_first[level]);
+    DEVICE_RUN(device, factor_tiles, &task);
+  }
+  return read_report(c);
+}
+
+static bool restart_helps(ShiftType type, PivotVerdict verdict)
+{
+  if (verdict == PIVOT_ZERO) return type == SHIFT_NONZERO || type == SHIFT_DEFINITE;
+  return verdict == PIVOT_WRONG_SIGN && type == SHIFT_DEFINITE;
+}
+
+CholeskyOutcome cholesky_compute(Cholesky *cholesky, const Mirror *mirror, double sign, Pivoting pivoting)
+{
+  cholesky->sign = sign;
+  CholeskyOutcome outcome = attempt(cholesky, &mirror->matrix, pivoting, 0);
+  if (outcome.shifts) outcome.shift = pivoting.amount;
+  while (restart_helps(pivoting.type, outcome.verdict)) {
+    const double shift = next_shift(pivoting, outcome.shift);
+    const int shifts = outcome.shifts + 1;
+    if (!(shift > 0 && isfinite(shift))) break;
+    outcome = attempt(cholesky, &mirror->matrix, pivoting, shift);
+    outcome.shift = shift;
+    outcome.shifts = shifts;
+  }
+  return outcome;
+}

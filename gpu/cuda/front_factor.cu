@@ -1,0 +1,21 @@
+/* The kernel that factors a level of fronts: a block for each tile, dealt by turn. */
+#include "launch.cuh"
+#include "tile_product.cuh"
+#include "../rows/front_factor.h"
+
+enum { SHARED_BYTES = sizeof(Scalar) * ((int)FACTOR_SCALARS > (int)PRODUCT_SCALARS ? (int)FACTOR_SCALARS : (int)PRODUCT_SCALARS) };
+
+/* With four blocks to an SM, some multiply while others gather or wait. */
+static __global__ void __launch_bounds__(FACTOR_THREADS, 4) factor_tiles_kernel(const __grid_constant__ TileTask task, unsigned *turns)
+{
+  extern __shared__ double2 shared[];
+  __shared__ double scales[TILE];
+  factor_tile(&task, task.jobs[take_turn(turns)], (Scalar *)shared, scales, Team{(int)threadIdx.x, FACTOR_THREADS});
+}
+
+void cuda_factor_tiles(Device *device, const TileTask *task)
+{
+  const Launch how = {"factoring fronts", (int64_t)task->job_count * FACTOR_THREADS, FACTOR_THREADS, SHARED_BYTES};
+  cuda_check(device, cudaFuncSetAttribute(factor_tiles_kernel, cudaFuncAttributeMaxDynamicSharedMemorySize, SHARED_BYTES), how.name);
+  launch(device, how, factor_tiles_kernel, *task, context_of(device)->turns);
+}

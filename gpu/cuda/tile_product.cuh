@@ -1,0 +1,122 @@
+/* Products of tiles, on the tensor cores: nearly all the arithmetic of a Cholesky factorization. */
+#pragma once
+#include "tiles.cuh"
+
+/* Four warps take a quarter of the tile each. The operands pass through shared memory CHUNK columns at a time, STAGES
+   chunks deep; CHUNK_STRIDE puts the four columns that a warp reads at once in different banks. */
+enum { FACTOR_THREADS = 128, QUARTER = TILE / 2, CHUNK = 16, STAGES = 3, CHUNK_STRIDE = TILE + 4 / SCALAR_PARTS };
+enum { CHUNK_SCALARS = CHUNK * CHUNK_STRIDE, PRODUCT_SCALARS = STAGES * 2 * CHUNK_SCALARS };
+
+/* c += a b^T for 16 by 4 and 8 by 4. Lane 4g + t holds a(g, t) and a(g + 8, t), b(g, t), and columns 2t and 2t + 1 of
+   rows g and g + 8 of c. */
+ROW_FN void multiply_fragments(double c[4], double a0, double a1, double b)
+{
+#if __CUDA_ARCH__ >= 900
+  asm("mma.sync.aligned.m16n8k4.row.col.f64.f64.f64.f64 {%0, %1, %2, %3}, {%4, %5}, {%6}, {%0, %1, %2, %3};"
+      : "+d"(c[0]), "+d"(c[1]), "+d"(c[2]), "+d"(c[3])
+      : "d"(a0), "d"(a1), "d"(b));
+#elif __CUDA_ARCH__ >= 800
+  asm("mma.sync.aligned.m8n8k4.row.col.f64.f64.f64.f64 {%0, %1}, {%2}, {%3}, {%0, %1};" : "+d"(c[0]), "+d"(c[1]) : "d"(a0), "d"(b));
+  asm("mma.sync.aligned.m8n8k4.row.col.f64.f64.f64.f64 {%0, %1}, {%2}, {%3}, {%0, %1};" : "+d"(c[2]), "+d"(c[3]) : "d"(a1), "d"(b));
+#else
+  for (int k = 0; k < 4; k++)
+    for (int e = 0; e < 4; e++)
+      c[e] += __shfl_sync(~0U, e < 2 ? a0 : a1, k, 4) * __shfl_sync(~0U, b, 4 * (2 * (threadIdx.x % 4) + e % 2) + k);
+#endif
+}
+
+/* A warp's quarter of the tile, negated, so that products are added. */
+typedef struct {
+  double parts[QUARTER / 16][QUARTER / 8][SCALAR_PARTS][4];
+  int row, col; /* of its corner */
+} Quarter;
+
+ROW_FN void exchange_quarter(Quarter *q, Scalar *work, bool load)
+{
+  const int lane = threadIdx.x % WARP;
+  UNROLL
+  for (int k = 0; k < QUARTER / 16 * (QUARTER / 8) * 4; k++) {
+    const int e = k % 4, n = k / 4 % (QUARTER / 8), m = k / 4 / (QUARTER / 8);
+    double *value = (double *)(work + q->row + 16 * m + 8 * (e / 2) + lane / 4 + (q->col + 8 * n + 2 * (lane % 4) + e % 2) * TILE_STRIDE);
+    UNROLL
+    for (int p = 0; p < SCALAR_PARTS; p++)
+      if (load) q->parts[m][n][p][e] = -value[p];
+      else value[p] = -q->parts[m][n][p][e];
+  }
+}
+
+ROW_FN void multiply_chunk(Quarter *q, const Scalar *left, const Scalar *right)
+{
+  const int lane = threadIdx.x % WARP;
+  UNROLL
+  for (int k = 0; k < CHUNK; k += 4) {
+    const int offset = (k + lane % 4) * CHUNK_STRIDE + lane / 4;
+    UNROLL
+    for (int m = 0; m < QUARTER / 16; m++) {
+      const Scalar a0 = left[offset + q->row + 16 * m], a1 = left[offset + q->row + 16 * m + 8];
+      UNROLL
+      for (int n = 0; n < QUARTER / 8; n++) {
+        const Scalar b = right[offset + q->col + 8 * n];
+        double(*c)[4] = q->parts[m][n];
+        multiply_fragments(c[0], REAL_PART(a0), REAL_PART(a1), REAL_PART(b));
+        if (SCALAR_PARTS == 1) continue;
+        multiply_fragments(c[0], IMAG_PART(a0), IMAG_PART(a1), IMAG_PART(b));
+        multiply_fragments(c[SCALAR_PARTS - 1], IMAG_PART(a0), IMAG_PART(a1), REAL_PART(b));
+        multiply_fragments(c[SCALAR_PARTS - 1], REAL_PART(a0), REAL_PART(a1), -IMAG_PART(b));
+      }
+    }
+  }
+}
+
+/* Columns past the tile's width become zeros. Rows past its height stay as they were: no one reads their products. */
+ROW_FN void stage_chunk(Scalar *to, const Scalar *from, int stride, int columns)
+{
+  const int r = threadIdx.x % WARP * (TILE / WARP);
+  if (r >= stride) return;
+  UNROLL
+  for (int k = 0; k < CHUNK; k += FACTOR_THREADS / WARP) {
+    const int c = k + threadIdx.x / WARP;
+    if (c < columns) stage(to + r + c * CHUNK_STRIDE, from + r + c * stride);
+    else stage_zeros(to + r + c * CHUNK_STRIDE);
+  }
+}
+
+/* The tile in `work` loses L(row, k) L(col, k)^H for each earlier tile column k of pivots, as soon as both are there. */
+ROW_FN void subtract_products(const Front *front, Scalar *factor, Job job, const int *progress, Scalar *work)
+{
+  const int warp = threadIdx.x / WARP, depth = smaller(job.col * TILE, front->pivots), chunks = (depth + CHUNK - 1) / CHUNK;
+  const int height = tile_height(front, job.row), width = tile_height(front, job.col);
+  Quarter q;
+  q.row = warp % 2 * QUARTER;
+  q.col = warp / 2 * QUARTER;
+  const bool needed = q.row < height && q.col < width && (job.row > job.col || q.row >= q.col);
+  exchange_quarter(&q, work, true);
+  crew_sync();
+
+  const Scalar *left = NULL, *right = NULL;
+  int ready = 0, slot = 0;
+  for (int step = 0; step < chunks + STAGES - 1; step++) {
+    if (step >= STAGES - 1) {
+      __pipeline_wait_prior(STAGES - 2);
+      crew_sync(); /* which also frees the slot that was multiplied last */
+    }
+    if (step < chunks) {
+      if (step % (TILE / CHUNK) == 0) {
+        const int k = step / (TILE / CHUNK);
+        if (k >= ready) ready = smaller(await_progress(progress + job.row, k + 1), await_progress(progress + job.col, k + 1));
+        left = tile_at(front, factor, job.row, k).values;
+        right = tile_at(front, factor, job.col, k).values;
+      }
+      stage_chunk(work + 2 * slot * CHUNK_SCALARS, left, padded(height), depth - step * CHUNK);
+      stage_chunk(work + (2 * slot + 1) * CHUNK_SCALARS, right, padded(width), depth - step * CHUNK);
+      left += CHUNK * padded(height);
+      right += CHUNK * padded(width);
+    }
+    __pipeline_commit();
+    slot = slot + 1 < STAGES ? slot + 1 : 0;
+    if (step >= STAGES - 1 && needed) multiply_chunk(&q, work + 2 * slot * CHUNK_SCALARS, work + (2 * slot + 1) * CHUNK_SCALARS);
+  }
+  crew_sync();
+  exchange_quarter(&q, work, false);
+  crew_sync();
+}

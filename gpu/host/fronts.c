@@ -1,0 +1,24 @@
+/* The host executor's tile functions: the same jobs, one after the other. */
+#include "tiles.h"
+#include "../rows/front_factor.h"
+#include "../rows/front_sweep.h"
+#include "fronts.h"
+
+static const Team alone = {0, 1};
+
+void host_factor_tiles(Device *device, const TileTask *task)
+{
+  Scalar work[FACTOR_SCALARS] = {0};
+  double scales[TILE];
+  (void)device;
+  for (int k = 0; k < task->job_count; k++) factor_tile(task, task->jobs[k], work, scales, alone);
+}
+
+void host_sweep_tree(Device *device, const TreeSweepTask *task)
+{
+  Scalar work[SWEEP_SCALARS(MOST_SOLVE_COLUMNS)];
+  (void)device;
+  for (int k = 0; k < task->job_count; k++)
+    if (task->backward) sweep_backward(MOST_SOLVE_COLUMNS, task, task->jobs[k], work, alone);
+    else sweep_forward(MOST_SOLVE_COLUMNS, task, task->jobs[k], work, alone);
+}

@@ -1,0 +1,100 @@
+/* The two sweeps of a Cholesky solve, one tile row or tile column at a time.
+
+   Forward, a front passes up what its pivots subtract from its boundary, and its parent adds that to its own rows, so
+   no two jobs write to one place. Diagonal tiles are solved by substitution: their inverses would lose accuracy. */
+#pragma once
+#include "front_tile.h"
+
+/* Shared memory: a diagonal tile, and for each right-hand side the job's rows and two tiles' worth of inputs. */
+#define SWEEP_SCALARS(columns) (PACKED_SIZE + 3 * TILE * (columns))
+
+/* Brings `count` results of other jobs into shared memory: from row `first` on, or at the listed rows. */
+ROW_FN void await_rows(const TreeSweepTask *t, const Scalar *from, const int *list, int first, int count, Scalar *to, Team crew)
+{
+  for (int e = crew.lane; e < TILE * t->columns; e += crew.size) {
+    const int row = e % TILE < count ? renamed(list, first + e % TILE) : -1;
+    Scalar value;
+    await_values(1, from + e / TILE * t->work_stride, &row, &value);
+    to[e] = value;
+  }
+  crew_sync();
+}
+
+ROW_FN void add_passed_up(const TreeSweepTask *t, const Front *front, int i, Scalar *rows, Team crew)
+{
+  for (int c = 0; c < front->children; c++) {
+    const Piece piece = piece_of(&t->fronts, front, c, i);
+    const int first = FETCH(&t->fronts.list[front->first_child + c].first_boundary) + piece.begin;
+    if (piece.count == 0) continue;
+    for (int e = crew.lane; e < TILE * t->columns; e += crew.size) {
+      const int row = e % TILE < piece.count ? first + e % TILE : -1, place = row < 0 ? 0 : FETCH(t->fronts.within + row);
+      Scalar value;
+      await_values(1, t->passed_up + e / TILE * t->work_stride, &row, &value);
+      if (row >= 0) rows[e / TILE * TILE + place] += value;
+    }
+    crew_sync();
+  }
+}
+
+ROW_FN void post_rows(const TreeSweepTask *t, Scalar *to, int count, const Scalar *rows, Team crew)
+{
+  for (int e = crew.lane; e < TILE * t->columns; e += crew.size)
+    if (e % TILE < count) post(to + e / TILE * t->work_stride + e % TILE, rows[e]);
+}
+
+/* `most` bounds the number of right-hand sides. */
+ROW_FN void sweep_forward(int most, const TreeSweepTask *t, Job job, Scalar *packed, Team crew)
+{
+  const Front front = t->fronts.list[job.front];
+  const int i = job.row, height = tile_height(&front, i), past = i - tile_count(front.pivots), top = front.first + i * TILE;
+  Scalar *rows = packed + PACKED_SIZE, *inputs = rows + (ptrdiff_t)TILE * most;
+  Sums sums = sums_start(most, rows, t->columns, false);
+
+  if (past < 0) stage_diagonal(packed, tile_at(&front, t->factor, i, i), crew);
+  const int count = smaller(i, tile_count(front.pivots));
+  if (count > 0) sums_fetch(&sums, tile_at(&front, t->factor, i, 0));
+  for (int e = crew.lane; e < TILE * t->columns; e += crew.size) {
+    Scalar value = MAKE_SCALAR(0.0, 0.0);
+    if (past < 0 && e % TILE < height) value = t->b.values[e / TILE * t->b.stride + FETCH(t->home + top + e % TILE)];
+    rows[e] = t->conjugated ? conjugate(value) : value;
+  }
+  crew_sync();
+  add_passed_up(t, &front, i, rows, crew);
+  for (int j = 0; j < count; j++) {
+    Scalar *known = inputs + (ptrdiff_t)(j % 2) * TILE * most;
+    await_rows(t, t->halfway, NULL, front.first + j * TILE, tile_height(&front, j), known, crew);
+    sums_add(&sums, known);
+    if (j + 1 < count) sums_fetch(&sums, tile_at(&front, t->factor, i, j + 1));
+  }
+  sums_subtract(&sums);
+  await_staged();
+  if (past < 0) substitute(false, packed, height, rows, t->columns);
+  post_rows(t, past < 0 ? t->halfway + top : t->passed_up + front.first_boundary + (ptrdiff_t)past * TILE, height, rows, crew);
+}
+
+ROW_FN void sweep_backward(int most, const TreeSweepTask *t, Job job, Scalar *packed, Team crew)
+{
+  const Front front = t->fronts.list[job.front];
+  const int j = job.col, width = tile_height(&front, j), top = front.first + j * TILE, last = front_tiles(&front) - 1;
+  Scalar *rows = packed + PACKED_SIZE, *inputs = rows + (ptrdiff_t)TILE * most;
+  Sums sums = sums_start(most, rows, t->columns, true);
+
+  stage_diagonal(packed, tile_at(&front, t->factor, j, j), crew);
+  if (last > j) sums_fetch(&sums, tile_at(&front, t->factor, last, j));
+  await_rows(t, t->halfway, NULL, top, width, rows, crew);
+  for (int i = last; i > j; i--) {
+    const int past = i - tile_count(front.pivots);
+    Scalar *known = inputs + (ptrdiff_t)(i % 2) * TILE * most;
+    if (past < 0) await_rows(t, t->solved, NULL, front.first + i * TILE, tile_height(&front, i), known, crew);
+    else await_rows(t, t->solved, t->fronts.boundary, front.first_boundary + past * TILE, tile_height(&front, i), known, crew);
+    sums_add(&sums, known);
+    if (i - 1 > j) sums_fetch(&sums, tile_at(&front, t->factor, i - 1, j));
+  }
+  sums_subtract(&sums);
+  await_staged();
+  substitute(true, packed, width, rows, t->columns);
+  post_rows(t, t->solved + top, width, rows, crew);
+  for (int e = crew.lane; e < TILE * t->columns; e += crew.size)
+    if (e % TILE < width)
+      t->x.values[e / TILE * t->x.stride + FETCH(t->home + top + e % TILE)] = t->sign * (t->conjugated ? conjugate(rows[e]) : rows[e]);
+}
