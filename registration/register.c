@@ -1,4 +1,5 @@
 /* Hands the plugin's names to PETSc. */
+#include "plugin/cholesky/exact.h"
 #include "plugin/coloring/coloring.h"
 #include "plugin/device.h"
 #include "plugin/ksp/krylov.h"
@@ -18,7 +19,7 @@ static PetscErrorCode GpuaijFinalizePackage(void)
 PetscErrorCode GpuaijInitializePackage(void)
 {
   /* The base types only: a solver registered for seqaijgpu would become the default of PETSc's own ilu. */
-  const MatType factorable[] = {MATSEQAIJ, MATSEQBAIJ, MATSEQSBAIJ};
+  const MatType factorable[] = {MATSEQAIJ, MATSEQBAIJ, MATSEQSBAIJ}, gathered[] = {MATMPIAIJ, MATMPIBAIJ, MATMPISBAIJ};
 
   PetscFunctionBegin;
   if (registered) PetscFunctionReturn(PETSC_SUCCESS);
@@ -34,12 +35,15 @@ PetscErrorCode GpuaijInitializePackage(void)
   for (size_t i = 0; i < PETSC_STATIC_ARRAY_LENGTH(factorable); i++) {
     PetscCall(MatSolverTypeRegister(MATSOLVERGPU, factorable[i], MAT_FACTOR_ILU, MatGetFactor_GPU));
     PetscCall(MatSolverTypeRegister(MATSOLVERGPU, factorable[i], MAT_FACTOR_ICC, MatGetFactor_GPU));
+    PetscCall(MatSolverTypeRegister(MATSOLVERGPU, factorable[i], MAT_FACTOR_CHOLESKY, MatGetFactor_GPUCholesky));
+    PetscCall(MatSolverTypeRegister(MATSOLVERGPU, gathered[i], MAT_FACTOR_CHOLESKY, MatGetFactor_GPUCholesky));
   }
   PetscCall(MatColoringRegister(MATCOLORINGGPU, MatColoringCreate_GPU));
   PetscCall(MatOrderingRegister(MATORDERINGMULTICOLOR, MatGetOrdering_Color));
   PetscCall(MatOrderingRegister(MATORDERINGLEVELCOLOR, MatGetOrdering_Color));
   PetscCall(PCRegister(PCGPUILU, PCCreate_GPUILU));
   PetscCall(PCRegister(PCGPUICC, PCCreate_GPUICC));
+  PetscCall(PCRegister(PCGPUCHOLESKY, PCCreate_GPUCholesky));
   PetscCall(KSPRegister(KSPGPUCG, KSPCreate_GPUCG));
   PetscCall(KSPRegister(KSPGPUBCGS, KSPCreate_GPUBCGS));
   PetscCall(KSPRegister(KSPGPUGMRES, KSPCreate_GPUGMRES));

@@ -16,8 +16,7 @@ static PetscErrorCode GetLocalMatrix(PC pc, Mat *local)
 
   PetscFunctionBegin;
   PetscCheck(P, comm, PETSC_ERR_ARG_WRONGSTATE, "%s needs its matrix first", name);
-  PetscCheck(P->rmap->N == P->cmap->N, comm, PETSC_ERR_ARG_SIZ,
-             "%s needs a square matrix, not one of %" PetscInt_FMT " rows and %" PetscInt_FMT " columns", name, P->rmap->N, P->cmap->N);
+  PetscCall(FactorCheckSquare(P, name));
   PetscCall(MatHasCongruentLayouts(P, &square));
   PetscCheck(square, comm, PETSC_ERR_ARG_SIZ, "%s needs a square block on each rank: rows and columns must be distributed alike", name);
   PetscCall(PetscObjectBaseTypeCompareAny((PetscObject)P, &parallel, MATMPIAIJ, MATMPIBAIJ, MATMPISBAIJ, ""));
@@ -50,15 +49,10 @@ static PetscErrorCode SetOrdering(PC pc, Mat local)
   PC_GPUILU *ilu = pc->data;
   const PetscBool exchanges = (PetscBool)(ilu->diagonal_tolerance >= 0);
   const ColorOrder color_order = exchanges || ilu->reuse_ordering ? ORDER_GIVEN : ColorOrderNamed(ilu->ordering);
-  PetscErrorCode (*known)(void);
-  PetscFunctionList orderings;
   IS rows = NULL, cols = NULL;
 
   PetscFunctionBegin;
-  PetscCall(MatGetOrderingList(&orderings));
-  PetscCall(PetscFunctionListFind(orderings, ilu->ordering, &known));
-  PetscCheck(known, PetscObjectComm((PetscObject)pc), PETSC_ERR_ARG_UNKNOWN_TYPE, "Unknown -pc_factor_mat_ordering_type: %s",
-             ilu->ordering);
+  PetscCall(FactorCheckOrdering(PetscObjectComm((PetscObject)pc), ilu->ordering));
   if (exchanges || (color_order == ORDER_GIVEN && strcmp(ilu->ordering, MATORDERINGNATURAL) != 0))
     PetscCall(MatGetOrdering(local, ilu->ordering, &rows, &cols));
   if (exchanges) PetscCall(MatReorderForNonzeroDiagonal(local, ilu->diagonal_tolerance, rows, cols));
@@ -95,7 +89,7 @@ static PetscErrorCode SetUp(PC pc, MPI_Comm comm)
   if (local != pc->pmat) inc->first_row = pc->pmat->rmap->rstart;
   PetscCall(IncompleteShareFailure(comm, inc, ((PetscObject)pc)->prefix, &ilu->failure, ilu->message));
   pc->failedreason = ilu->failure ? PC_FACTOR_NUMERIC_ZEROPIVOT : PC_NOERROR;
-  if (ilu->failure) PetscCall(IncompleteAnnounceFailure(comm, pc->erroriffailure, ilu->message));
+  if (ilu->failure) PetscCall(FactorAnnounceFailure(comm, pc->erroriffailure, ilu->message));
   pc->setupcalled = PETSC_TRUE;
   PetscFunctionReturn(PETSC_SUCCESS);
 }
@@ -133,7 +127,7 @@ static PetscErrorCode PCSetUpOnBlocks_GPUILU(PC pc)
 static PetscErrorCode PCApplySymmetric_GPUILU(PC pc, Vec b, Vec x)
 {
   (void)b, (void)x;
-  return IncompleteRefuse(PetscObjectComm((PetscObject)pc), REFUSED_SYMMETRIC_SIDE, PETSC_TRUE);
+  return FactorRefuse(PetscObjectComm((PetscObject)pc), REFUSED_SYMMETRIC_SIDE, PETSC_TRUE);
 }
 
 /* A failed factor answers with infinities, which is how every Krylov method learns of it. */

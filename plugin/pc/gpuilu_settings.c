@@ -28,7 +28,7 @@ static PetscErrorCode SetReal(PC pc, PetscReal *setting, PetscReal value)
 
 static PetscErrorCode Refuse(PC pc, PetscBool asked, Refused what)
 {
-  return IncompleteRefuse(PetscObjectComm((PetscObject)pc), what, asked);
+  return FactorRefuse(PetscObjectComm((PetscObject)pc), what, asked);
 }
 
 static PetscErrorCode SetLevels(PC pc, PetscInt levels)
@@ -224,7 +224,7 @@ static PetscErrorCode CheckOtherOptions(PC pc)
   PetscBool set;
 
   PetscFunctionBegin;
-  PetscCall(IncompleteRefuseOptions((PetscObject)pc, prefix));
+  PetscCall(FactorRefuseOptions((PetscObject)pc, prefix));
   PetscCall(PetscOptionsGetString(options, prefix, "-pc_factor_mat_solver_type", solver, sizeof solver, NULL));
   PetscCall(SetMatSolverType(pc, solver));
   PetscCall(PetscOptionsHasName(options, prefix, "-pc_factor_fill", &set));

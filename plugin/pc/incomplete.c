@@ -1,6 +1,5 @@
 /* Sets up and applies one rank's incomplete factorization. */
 #include "incomplete.h"
-#include "plugin/array.h"
 
 /* ISIdentity() will not do: MatReorderForNonzeroDiagonal() changes the indices and leaves that flag set. */
 static PetscErrorCode IsNatural(IS order, PetscBool *natural)
@@ -36,32 +35,6 @@ PetscErrorCode IncompleteSetOrdering(Incomplete *inc, ColorOrder color_order, IS
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-/* An ordering of rows, or of BAIJ's block rows, as one of blocks of size bs. A block goes where its first row does. */
-static PetscErrorCode OrderOfBlocks(IS order, PetscInt rows, PetscInt bs, int *blocks[])
-{
-  const PetscInt *indices;
-  PetscInt count, unit, placed = 0;
-  char *seen;
-
-  PetscFunctionBegin;
-  PetscCall(ISGetLocalSize(order, &count));
-  PetscCheck(count > 0 && rows % count == 0, PETSC_COMM_SELF, PETSC_ERR_ARG_SIZ,
-             "An ordering of %" PetscInt_FMT " rows does not fit a matrix of %" PetscInt_FMT, count, rows);
-  unit = rows / count;
-  PetscCall(PetscMalloc1(rows / bs, blocks));
-  PetscCall(PetscCalloc1(rows / bs, &seen));
-  PetscCall(ISGetIndices(order, &indices));
-  for (PetscInt i = 0; i < rows && indices[i / unit] >= 0 && indices[i / unit] < count; i++) {
-    const PetscInt block = (indices[i / unit] * unit + i % unit) / bs;
-    if (!seen[block]) (*blocks)[placed++] = (int)block;
-    seen[block] = 1;
-  }
-  PetscCall(ISRestoreIndices(order, &indices));
-  PetscCall(PetscFree(seen));
-  PetscCheck(placed == rows / bs, PETSC_COMM_SELF, PETSC_ERR_ARG_WRONG, "The ordering is not a permutation of the matrix's rows");
-  PetscFunctionReturn(PETSC_SUCCESS);
-}
-
 /* A complex matrix is taken as Hermitian, unless it is stored or declared as symmetric. */
 static Reading CholeskyReading(Mat A, const Mirror *mirror)
 {
@@ -86,7 +59,7 @@ static PetscErrorCode Analyse(Incomplete *inc, Mat A, const Mirror *mirror)
   if (inc->row_order) PetscCall(ISGetLocalSize(inc->row_order, &ordered));
   if (ordered && !inc->cholesky) PetscCall(ISEqualUnsorted(inc->row_order, inc->col_order, &same_order));
   if (!same_order && ordered == A->rmap->n) { /* single columns were exchanged, which takes the blocks apart */
-    PetscCall(IncompleteRefuse(PETSC_COMM_SELF, REFUSED_EXCHANGES, (PetscBool)(blocks == PETSC_BOOL3_TRUE && plan.bs > 1)));
+    PetscCall(FactorRefuse(PETSC_COMM_SELF, REFUSED_EXCHANGES, (PetscBool)(blocks == PETSC_BOOL3_TRUE && plan.bs > 1)));
     plan.bs = 1;
   }
   if (ordered) PetscCall(OrderOfBlocks(inc->row_order, A->rmap->n, plan.bs, &row_order));
@@ -104,16 +77,10 @@ static PetscErrorCode Analyse(Incomplete *inc, Mat A, const Mirror *mirror)
 
 static PetscErrorCode Compute(Incomplete *inc, const Mirror *mirror)
 {
-  static const ShiftType shifts[] = {[MAT_SHIFT_NONE] = SHIFT_NONE,
-                                     [MAT_SHIFT_NONZERO] = SHIFT_NONZERO,
-                                     [MAT_SHIFT_POSITIVE_DEFINITE] = SHIFT_DEFINITE,
-                                     [MAT_SHIFT_INBLOCKS] = SHIFT_IN_BLOCKS};
-  const Pivoting pivoting = {shifts[(int)inc->info.shifttype], inc->info.shiftamount, inc->info.zeropivot};
-
   PetscFunctionBegin;
   PetscCall(DeviceBegin(EVENT_FACTOR));
   PetscCall(PetscFPTrapPush(PETSC_FP_TRAP_OFF)); /* on the host, a zero pivot is divided by before it is reported */
-  inc->outcome = factor_compute(&inc->gpu, mirror, pivoting);
+  inc->outcome = factor_compute(&inc->gpu, mirror, FactorPivoting(&inc->info));
   PetscCall(PetscFPTrapPop());
   /* A lower bound: every entry is divided by a pivot, and every lower one updates a pivot. */
   PetscCall(DeviceEnd(EVENT_FACTOR, 2.0 * (PetscLogDouble)factor_scalars(&inc->gpu) * inc->gpu.plan.bs));
@@ -162,46 +129,28 @@ PetscErrorCode IncompleteApply(Incomplete *inc, Application how, int count, Colu
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-/* Closes both arrays. */
-static PetscErrorCode Sweep(Incomplete *inc, PetscBool transposed, Array *b, Array *x)
+static PetscErrorCode Sweep(void *factor, PetscBool transposed, const Array *b, const Array *x)
 {
+  Incomplete *inc = factor;
+
   PetscFunctionBegin;
   PetscCall(IncompleteApply(inc, (Application){.transposed = transposed}, (int)b->columns, b->device, x->device));
   inc->took_host_vectors = (PetscBool)(b->on_host || b->staged);
-  PetscCall(ArrayClose(x));
-  if (b != x) PetscCall(ArrayClose(b));
-  PetscCall(DeviceCheck(PETSC_COMM_SELF, "applying a factor"));
-  PetscFunctionReturn(PETSC_SUCCESS);
-}
-
-static PetscErrorCode CheckComputed(const Incomplete *inc)
-{
-  PetscFunctionBegin;
-  PetscCheck(inc->computed, PETSC_COMM_SELF, PETSC_ERR_ARG_WRONGSTATE, "The matrix has not been factored");
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
 PetscErrorCode IncompleteSolve(Incomplete *inc, PetscBool transposed, Vec b, Vec x)
 {
-  Array in, out;
-
   PetscFunctionBegin;
-  PetscCall(CheckComputed(inc));
-  PetscCall(ArrayOpenVec(b, ACCESS_READ, 0, &in));
-  PetscCall(ArrayOpenVec(x, ACCESS_WRITE, 1, &out));
-  PetscCall(Sweep(inc, transposed, &in, &out));
+  PetscCall(FactorCheckComputed(inc->computed));
+  PetscCall(FactorSolve(Sweep, inc, transposed, b, x));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-/* B may be X: the forward sweep has read a column before the backward sweep writes it. */
 PetscErrorCode IncompleteMatSolve(Incomplete *inc, PetscBool transposed, Mat B, Mat X)
 {
-  Array in, out;
-
   PetscFunctionBegin;
-  PetscCall(CheckComputed(inc));
-  if (B != X) PetscCall(ArrayOpenDense(B, ACCESS_READ, 0, &in));
-  PetscCall(ArrayOpenDense(X, B == X ? ACCESS_UPDATE : ACCESS_WRITE, 1, &out));
-  PetscCall(Sweep(inc, transposed, B == X ? &out : &in, &out));
+  PetscCall(FactorCheckComputed(inc->computed));
+  PetscCall(FactorMatSolve(Sweep, inc, transposed, B, X));
   PetscFunctionReturn(PETSC_SUCCESS);
 }

@@ -2,6 +2,7 @@
 
    It is behind PETSc's own ilu and icc with -pc_factor_mat_solver_type gpu, and behind gpuilu and gpuicc. */
 #pragma once
+#include "factored.h"
 #include "gpu/factor.h"
 #include "plugin/mat/mirror.h"
 
@@ -41,21 +42,7 @@ PetscErrorCode MatGetFactor_GPU(Mat A, MatFactorType type, Mat *F);
 const char *IncompleteName(PetscBool cholesky);
 PetscErrorCode IncompleteOptionsSet(IncompleteOptions *options, PetscBool cholesky, OptionItems PetscOptionsObject);
 
-typedef enum {
-  REFUSED_IN_PLACE,
-  REFUSED_NO_DIAGONAL_FILL,
-  REFUSED_NO_PIVOTING,
-  REFUSED_COLUMN_PIVOT,
-  REFUSED_DROP_TOLERANCE,
-  REFUSED_OTHER_SOLVER,
-  REFUSED_ON_HOST,
-  REFUSED_SYMMETRIC_SIDE,
-  REFUSED_EXCHANGES,
-} Refused;
-
-/* Each raises an error for what is not honoured: one thing, if it was asked for; options; and settings. */
-PetscErrorCode IncompleteRefuse(MPI_Comm comm, Refused what, PetscBool asked);
-PetscErrorCode IncompleteRefuseOptions(PetscObject object, const char prefix[]);
+/* Raises an error for settings that are not honoured. */
 PetscErrorCode IncompleteCheck(MPI_Comm comm, const IncompleteOptions *options, const MatFactorInfo *info);
 
 /* Sets the ordering, and asks for a new analysis. */
@@ -75,9 +62,7 @@ PetscErrorCode IncompleteApply(Incomplete *inc, Application how, int count, Colu
 PetscErrorCode PCGetIncomplete(PC pc, Incomplete **inc);
 
 /* Collective. If any rank's factorization failed, says so once or raises the error, and returns the reason. */
-enum { FAILURE_MESSAGE_BYTES = 700 };
 PetscErrorCode IncompleteShareFailure(MPI_Comm comm, const Incomplete *inc, const char prefix[], MatFactorError *reason, char message[]);
-PetscErrorCode IncompleteAnnounceFailure(MPI_Comm comm, PetscBool raise, const char message[]);
 
 /* Collective. Describes the factors of all ranks. */
 PetscErrorCode IncompleteView(MPI_Comm comm, const Incomplete *inc, PetscViewer viewer);

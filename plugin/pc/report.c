@@ -1,31 +1,13 @@
 /* What the user reads about an incomplete factorization: its view, and why it failed. */
 #include "incomplete.h"
 
-static PetscErrorCode DescribeRow(const Incomplete *inc, char text[], size_t bytes)
-{
-  const int bs = inc->gpu.plan.bs;
-  const PetscInt row = PetscMax(inc->first_row, 0) + (PetscInt)inc->outcome.row * bs;
-  PetscMPIInt rank, ranks;
-  char place[64] = "";
-
-  PetscFunctionBegin;
-  PetscCallMPI(MPI_Comm_rank(PETSC_COMM_WORLD, &rank));
-  PetscCallMPI(MPI_Comm_size(PETSC_COMM_WORLD, &ranks));
-  if (inc->first_row < 0 && ranks > 1) PetscCall(PetscSNPrintf(place, sizeof place, " of the local matrix on rank %d", rank));
-  if (bs == 1) PetscCall(PetscSNPrintf(text, bytes, "row %" PetscInt_FMT "%s", row, place));
-  else
-    PetscCall(PetscSNPrintf(text, bytes, "block row %" PetscInt_FMT " (rows %" PetscInt_FMT " to %" PetscInt_FMT ")%s", row / bs, row,
-                            row + bs - 1, place));
-  PetscFunctionReturn(PETSC_SUCCESS);
-}
-
 static PetscErrorCode DescribeFailure(const Incomplete *inc, const char prefix[], char message[])
 {
   const char *name = IncompleteName(inc->cholesky);
   char row[160], remedy[300] = "";
 
   PetscFunctionBegin;
-  PetscCall(DescribeRow(inc, row, sizeof row));
+  PetscCall(DescribeRow(inc->first_row, inc->outcome.row, inc->gpu.plan.bs, row, sizeof row));
   if (inc->outcome.kind == FAILURE_NOT_FINITE) {
     PetscCall(PetscSNPrintf(message, FAILURE_MESSAGE_BYTES,
                             "%s: non-finite pivot or entry in %s. Look there for NaN or Inf in the matrix; if there is none, the factor "
@@ -57,14 +39,6 @@ PetscErrorCode IncompleteShareFailure(MPI_Comm comm, const Incomplete *inc, cons
   PetscCall(PetscArrayzero(message, FAILURE_MESSAGE_BYTES));
   if (first == rank) PetscCall(DescribeFailure(inc, prefix ? prefix : "", message));
   if (first != INT_MAX) PetscCallMPI(MPI_Bcast(message, FAILURE_MESSAGE_BYTES, MPI_CHAR, first, comm));
-  PetscFunctionReturn(PETSC_SUCCESS);
-}
-
-PetscErrorCode IncompleteAnnounceFailure(MPI_Comm comm, PetscBool raise, const char message[])
-{
-  PetscFunctionBegin;
-  PetscCheck(!raise, comm, PETSC_ERR_MAT_LU_ZRPVT, "%s", message);
-  PetscCall(PetscFPrintf(comm, PETSC_STDERR, "%s\n", message));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 

@@ -10,9 +10,7 @@ static PetscErrorCode MatFactorSymbolic_GPU(Mat F, Mat A, IS rows, IS cols, cons
   Incomplete *inc = F->data;
 
   PetscFunctionBegin;
-  PetscCheck(A->rmap->n == A->cmap->n, PETSC_COMM_SELF, PETSC_ERR_ARG_SIZ,
-             "%s needs a square matrix, not one of %" PetscInt_FMT " rows and %" PetscInt_FMT " columns", IncompleteName(inc->cholesky),
-             A->rmap->n, A->cmap->n);
+  PetscCall(FactorCheckSquare(A, IncompleteName(inc->cholesky)));
   PetscOptionsBegin(PETSC_COMM_SELF, ((PetscObject)F)->prefix, "gpu solver options", "Mat");
   PetscCall(IncompleteOptionsSet(&inc->options, inc->cholesky, PetscOptionsObject));
   PetscOptionsEnd();
@@ -40,7 +38,7 @@ static PetscErrorCode MatFactorNumeric_GPU(Mat F, Mat A, const MatFactorInfo *in
   PetscCall(IncompleteFactor(F, A));
   PetscCall(DeviceCheck(PETSC_COMM_SELF, "factoring"));
   PetscCall(IncompleteShareFailure(PETSC_COMM_SELF, inc, ((PetscObject)F)->prefix, &reason, message));
-  if (reason) PetscCall(IncompleteAnnounceFailure(PETSC_COMM_SELF, A->erroriffailure, message));
+  if (reason) PetscCall(FactorAnnounceFailure(PETSC_COMM_SELF, A->erroriffailure, message));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -62,12 +60,6 @@ static PetscErrorCode MatMatSolve_GPU(Mat F, Mat B, Mat X)
 static PetscErrorCode MatMatSolveTranspose_GPU(Mat F, Mat B, Mat X)
 {
   return IncompleteMatSolve(F->data, PETSC_TRUE, B, X);
-}
-
-static PetscErrorCode MatHalfSolve_GPU(Mat F, Vec b, Vec x)
-{
-  (void)F, (void)b, (void)x;
-  return IncompleteRefuse(PETSC_COMM_SELF, REFUSED_SYMMETRIC_SIDE, PETSC_TRUE);
 }
 
 static PetscErrorCode MatGetInfo_GPU(Mat F, MatInfoType type, MatInfo *info)
@@ -92,14 +84,6 @@ static PetscErrorCode MatView_GPU(Mat F, PetscViewer viewer)
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static PetscErrorCode MatFactorGetSolverType_GPU(Mat F, MatSolverType *type)
-{
-  PetscFunctionBegin;
-  (void)F;
-  *type = MATSOLVERGPU;
-  PetscFunctionReturn(PETSC_SUCCESS);
-}
-
 static PetscErrorCode MatDestroy_GPU(Mat F)
 {
   Incomplete *inc = F->data;
@@ -118,21 +102,12 @@ PetscErrorCode IncompleteCreate(Mat A, MatFactorType type, Mat *factor)
   Mat F;
 
   PetscFunctionBegin;
-  PetscCall(MatCreate(PETSC_COMM_SELF, factor));
+  PetscCall(FactorCreate(PETSC_COMM_SELF, A, type, MATORDERINGNATURAL, factor));
   F = *factor;
-  PetscCall(MatSetSizes(F, A->rmap->n, A->cmap->n, A->rmap->n, A->cmap->n));
-  PetscCall(PetscObjectChangeTypeName((PetscObject)F, MATSOLVERGPU));
-  PetscCall(MatSetUp(F));
-  PetscCall(MatSetVecType(F, A->defaultvectype));
   PetscCall(PetscNew(&inc));
   inc->cholesky = (PetscBool)(type == MAT_FACTOR_ICC);
   inc->options.blocks = PETSC_BOOL3_UNKNOWN;
   F->data = inc;
-  F->factortype = type;
-  F->canuseordering = PETSC_TRUE;
-  PetscCall(PetscStrallocpy(MATORDERINGNATURAL, (char **)&F->preferredordering[type]));
-  PetscCall(PetscFree(F->solvertype));
-  PetscCall(PetscStrallocpy(MATSOLVERGPU, &F->solvertype));
 
   F->ops->ilufactorsymbolic = MatFactorSymbolic_GPU;
   F->ops->iccfactorsymbolic = MatICCFactorSymbolic_GPU;
@@ -142,11 +117,9 @@ PetscErrorCode IncompleteCreate(Mat A, MatFactorType type, Mat *factor)
   F->ops->solvetranspose = MatSolveTranspose_GPU;
   F->ops->matsolve = MatMatSolve_GPU;
   F->ops->matsolvetranspose = MatMatSolveTranspose_GPU;
-  F->ops->forwardsolve = F->ops->backwardsolve = MatHalfSolve_GPU;
   F->ops->getinfo = MatGetInfo_GPU;
   F->ops->view = MatView_GPU;
   F->ops->destroy = MatDestroy_GPU;
-  PetscCall(PetscObjectComposeFunction((PetscObject)F, "MatFactorGetSolverType_C", MatFactorGetSolverType_GPU));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -154,7 +127,7 @@ PetscErrorCode IncompleteCreate(Mat A, MatFactorType type, Mat *factor)
 PetscErrorCode MatGetFactor_GPU(Mat A, MatFactorType type, Mat *F)
 {
   PetscFunctionBegin;
-  PetscCall(IncompleteRefuseOptions((PetscObject)A, A->factorprefix));
+  PetscCall(FactorRefuseOptions((PetscObject)A, A->factorprefix));
   PetscCall(IncompleteCreate(A, type, F));
   PetscFunctionReturn(PETSC_SUCCESS);
 }

@@ -1,0 +1,97 @@
+/* Sets up the exact factorization on the first rank, and tells the others how it went. */
+#include "exact.h"
+
+static Reading Declaration(Mat A, const Mirror *mirror)
+{
+  if (mirror->reading != READ_WHOLE) return mirror->reading;
+  if (A->hermitian == PETSC_BOOL3_TRUE) return READ_HERMITIAN;
+  return A->symmetric == PETSC_BOOL3_TRUE || A->spd == PETSC_BOOL3_TRUE ? READ_SYMMETRIC : READ_WHOLE;
+}
+
+static PetscErrorCode Analyse(Exact *exact, Mat whole, const MatMirror *mirror, const char prefix[])
+{
+  int *order = NULL;
+  IS columns;
+
+  PetscFunctionBegin;
+  if (exact->ordering[0]) {
+    PetscCall(ISDestroy(&exact->order));
+    PetscCall(MatGetOrdering(whole, exact->ordering, &exact->order, &columns));
+    PetscCall(ISDestroy(&columns));
+  }
+  if (exact->order && whole->rmap->n) PetscCall(OrderOfBlocks(exact->order, whole->rmap->n, mirror->gpu.matrix.bs, &order));
+  PetscCall(DeviceBegin(EVENT_ANALYSE));
+  const bool fits = cholesky_analyse(&exact->gpu, &mirror->gpu, order);
+  PetscCall(DeviceEnd(EVENT_ANALYSE, 0));
+  PetscCall(PetscFree(order));
+  exact->pattern_version = fits ? mirror->pattern_version : 0;
+  if (!fits) PetscCall(ExactJudgeSize(exact, prefix));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode Compute(Exact *exact, const Mirror *mirror, PetscBool negative, const char prefix[])
+{
+  PetscFunctionBegin;
+  PetscCall(DeviceBegin(EVENT_FACTOR));
+  exact->verdict.outcome = cholesky_compute(&exact->gpu, mirror, negative ? -1 : 1, FactorPivoting(&exact->info));
+  PetscCall(DeviceEnd(EVENT_FACTOR, exact->gpu.size.flops));
+  PetscCall(ExactJudgePivots(exact, prefix));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+/* The entries are looked at first, which is quick. They need not be final until the numeric phase. */
+static PetscErrorCode FactorWhole(Exact *exact, Mat A, Mat whole, PetscBool numeric, const char prefix[])
+{
+  MatMirror *mirror;
+  Device *device;
+
+  PetscFunctionBegin;
+  PetscCall(DeviceGet(&device));
+  PetscCall(MatMirrorGet(whole, &mirror));
+  if (device->status) PetscFunctionReturn(PETSC_SUCCESS);
+  exact->first_row = exact->ranks > 1 ? 0 : mirror->is_diagonal_block ? mirror->first_row : -1;
+  exact->verdict.matrix_scalars = mirror->gpu.host_scalars;
+
+  const Reading declared = Declaration(A, &mirror->gpu);
+  const SymmetryReport report = cholesky_inspect(&mirror->gpu, declared, exact->symmetry_tolerance);
+  if (device->status) PetscFunctionReturn(PETSC_SUCCESS);
+  if (numeric) PetscCall(ExactJudgeEntries(exact, whole, declared, &report));
+  if (report.not_finite != UINT64_MAX || report.asymmetric != UINT64_MAX) PetscFunctionReturn(PETSC_SUCCESS);
+
+  if (exact->pattern_version != mirror->pattern_version) PetscCall(Analyse(exact, whole, mirror, prefix));
+  /* A definite matrix's diagonal has one sign. In any other, the majority makes the odd row out the one that is named. */
+  if (numeric && exact->pattern_version && !device->status)
+    PetscCall(Compute(exact, &mirror->gpu, (PetscBool)(report.negative_diagonals > whole->rmap->n / 2), prefix));
+  if (device->status) {
+    cholesky_free(&exact->gpu);
+    exact->pattern_version = 0;
+  }
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode ExactFactor(Mat F, Mat A, PetscBool numeric)
+{
+  const char *prefix = ((PetscObject)F)->prefix;
+  MPI_Comm comm = PetscObjectComm((PetscObject)F);
+  Exact *exact = F->data;
+  Verdict *verdict = &exact->verdict;
+  PetscBool parallel;
+
+  PetscFunctionBegin;
+  exact->computed = PETSC_FALSE;
+  *verdict = (Verdict){0};
+  PetscCall(PetscObjectBaseTypeCompareAny((PetscObject)A, &parallel, MATMPIAIJ, MATMPIBAIJ, MATMPISBAIJ, ""));
+  if (parallel) PetscCall(GatherMatrix(&exact->gather, A));
+  else PetscCall(GatherReset(&exact->gather));
+  if (exact->rank == 0) {
+    PetscCall(PetscFPTrapPush(PETSC_FP_TRAP_OFF)); /* on the host, what follows a failed pivot may overflow */
+    PetscCall(FactorWhole(exact, A, parallel ? exact->gather.whole[0] : A, numeric, prefix ? prefix : ""));
+    PetscCall(PetscFPTrapPop());
+    verdict->size = exact->gpu.size;
+  }
+  PetscCall(DeviceCheck(comm, "factoring"));
+  PetscCallMPI(MPI_Bcast(verdict, sizeof *verdict, MPI_BYTE, 0, comm));
+  PetscCheck(!verdict->refusal, comm, verdict->refusal, "%s", verdict->message);
+  exact->computed = (PetscBool)(numeric && !verdict->failed);
+  PetscFunctionReturn(PETSC_SUCCESS);
+}

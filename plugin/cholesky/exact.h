@@ -1,0 +1,45 @@
+/* The factored matrix behind gpucholesky, and behind PETSc's cholesky with -pc_factor_mat_solver_type gpu.
+
+   The first rank of its communicator holds the factor. */
+#pragma once
+#include "gather.h"
+#include "gpu/cholesky/cholesky.h"
+#include "plugin/mat/mirror.h"
+#include "plugin/pc/factored.h"
+
+/* What every rank knows of the last factorization. */
+typedef struct {
+  PetscErrorCode refusal; /* the error to raise, if the matrix was not factored */
+  PetscBool failed;       /* numerically */
+  char message[FAILURE_MESSAGE_BYTES];
+  CholeskySize size;
+  CholeskyOutcome outcome;
+  size_t matrix_scalars;
+} Verdict;
+
+typedef struct {
+  MatFactorInfo info;
+  PetscReal symmetry_tolerance;
+  IS order;           /* PETSc's ordering on one rank; NULL for nested dissection */
+  char ordering[256]; /* its name on several ranks, where it is computed from the gathered matrix */
+
+  PetscMPIInt rank, ranks;
+  Gather gather;
+  Cholesky gpu;
+  PetscInt64 pattern_version; /* of the mirror that was analysed; 0 if none */
+  PetscInt first_row;         /* as for DescribeRow() */
+  PetscBool computed;
+  Verdict verdict;
+} Exact;
+
+PetscErrorCode PCCreate_GPUCholesky(PC pc);
+PetscErrorCode MatGetFactor_GPUCholesky(Mat A, MatFactorType type, Mat *factor);
+
+/* Collective. Analyses a pattern that is new and, if asked, factors. Raises a refusal, and leaves a failure in the verdict. */
+PetscErrorCode ExactFactor(Mat F, Mat A, PetscBool numeric);
+
+/* Each puts its finding into the verdict, if it has one. `A` is sequential. */
+PetscErrorCode ExactJudgeEntries(Exact *exact, Mat A, Reading declared, const SymmetryReport *report);
+PetscErrorCode ExactJudgeSize(Exact *exact, const char prefix[]);
+PetscErrorCode ExactJudgePivots(Exact *exact, const char prefix[]);
+PetscErrorCode ExactView(const Exact *exact, PetscViewer viewer);

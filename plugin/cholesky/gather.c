@@ -1,0 +1,132 @@
+/* A parallel matrix and its right-hand sides, gathered on the first rank. */
+#include "gather.h"
+#include "plugin/mat/mirror.h"
+
+static PetscErrorCode KeyOf(Mat A, GatherKey *key)
+{
+  Mat parts[2] = {NULL, NULL};
+  PetscBool aij, baij;
+  MatInfo info;
+
+  PetscFunctionBegin;
+  PetscCall(PetscObjectBaseTypeCompare((PetscObject)A, MATMPIAIJ, &aij));
+  PetscCall(PetscObjectBaseTypeCompare((PetscObject)A, MATMPIBAIJ, &baij));
+  if (aij) PetscCall(MatMPIAIJGetSeqAIJ(A, &parts[0], &parts[1], NULL));
+  else if (baij) PetscCall(MatMPIBAIJGetSeqBAIJ(A, &parts[0], &parts[1], NULL));
+  else PetscCall(MatGetDiagonalBlock(A, &parts[0]));
+  PetscCall(MatGetInfo(A, MAT_LOCAL, &info));
+  *key = (GatherKey){((PetscObject)parts[0])->id, A->nonzerostate, .entries = (PetscInt64)info.nz_used};
+  for (int i = 0; i < 2 && parts[i]; i++) key->part_states[i] = ((PetscObject)parts[i])->state;
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode OnAnyRank(Mat A, int here, PetscBool *anywhere)
+{
+  PetscFunctionBegin;
+  PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, &here, 1, MPI_INT, MPI_LOR, PetscObjectComm((PetscObject)A)));
+  *anywhere = (PetscBool)here;
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode GatherIsBehind(const Gather *gather, Mat A, PetscBool *behind)
+{
+  GatherKey key;
+
+  PetscFunctionBegin;
+  PetscCall(KeyOf(A, &key));
+  PetscCall(OnAnyRank(A, memcmp(&key, &gather->key, sizeof key) != 0, behind));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode GatherReset(Gather *gather)
+{
+  PetscFunctionBegin;
+  if (gather->whole) PetscCall(MatDestroySubMatrices(1, &gather->whole));
+  PetscCall(VecScatterDestroy(&gather->scatter));
+  PetscCall(VecDestroy(&gather->b));
+  PetscCall(VecDestroy(&gather->x));
+  *gather = (Gather){0};
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode GatherMatrix(Gather *gather, Mat A)
+{
+  const GatherKey *old = &gather->key;
+  PetscBool new_pattern;
+  PetscMPIInt rank;
+  GatherKey key;
+  PetscInt bs;
+  IS all;
+
+  PetscFunctionBegin;
+  PetscCall(MatWatchRetrievedValues(A));
+  PetscCall(KeyOf(A, &key));
+  PetscCall(OnAnyRank(A, key.id != old->id || key.nonzero_state != old->nonzero_state || key.entries != old->entries, &new_pattern));
+  if (new_pattern) PetscCall(GatherReset(gather));
+  PetscCallMPI(MPI_Comm_rank(PetscObjectComm((PetscObject)A), &rank));
+  PetscCall(MatGetBlockSize(A, &bs));
+  PetscCall(ISCreateStride(PETSC_COMM_SELF, rank ? 0 : A->rmap->N, 0, 1, &all));
+  PetscCall(ISSetBlockSize(all, bs));
+  PetscCall(MatCreateSubMatrices(A, 1, &all, &all, new_pattern ? MAT_INITIAL_MATRIX : MAT_REUSE_MATRIX, &gather->whole));
+  PetscCall(ISDestroy(&all));
+  PetscCall(PetscObjectStateIncrease((PetscObject)gather->whole[0]));
+  gather->whole[0]->hermitian = A->hermitian; /* which says how SBAIJ is read */
+  PetscCall(KeyOf(A, &gather->key));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode Move(Gather *gather, Vec from, Vec to, ScatterMode mode)
+{
+  PetscFunctionBegin;
+  PetscCall(VecScatterBegin(gather->scatter, from, to, INSERT_VALUES, mode));
+  PetscCall(VecScatterEnd(gather->scatter, from, to, INSERT_VALUES, mode));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode GatherVec(Gather *gather, Vec b)
+{
+  PetscFunctionBegin;
+  if (!gather->scatter) {
+    PetscCall(VecScatterCreateToZero(b, &gather->scatter, &gather->b));
+    PetscCall(VecDuplicate(gather->b, &gather->x));
+  }
+  PetscCall(Move(gather, b, gather->b, SCATTER_FORWARD));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode ScatterVec(Gather *gather, Vec x)
+{
+  return Move(gather, gather->x, x, SCATTER_REVERSE);
+}
+
+PetscErrorCode GatherDense(Gather *gather, Mat B, Mat *whole)
+{
+  PetscFunctionBegin;
+  PetscCall(MatCreateSeqDense(PETSC_COMM_SELF, gather->whole[0]->rmap->n, B->cmap->N, NULL, whole));
+  for (PetscInt j = 0; j < B->cmap->N; j++) {
+    Vec column;
+
+    PetscCall(MatDenseGetColumnVecRead(B, j, &column));
+    PetscCall(GatherVec(gather, column));
+    PetscCall(MatDenseRestoreColumnVecRead(B, j, &column));
+    PetscCall(MatDenseGetColumnVecWrite(*whole, j, &column));
+    PetscCall(VecCopy(gather->b, column));
+    PetscCall(MatDenseRestoreColumnVecWrite(*whole, j, &column));
+  }
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode ScatterDense(Gather *gather, Mat *whole, Mat X)
+{
+  PetscFunctionBegin;
+  for (PetscInt j = 0; j < X->cmap->N; j++) {
+    Vec column;
+
+    PetscCall(MatGetColumnVector(*whole, gather->x, j));
+    PetscCall(MatDenseGetColumnVecWrite(X, j, &column));
+    PetscCall(ScatterVec(gather, column));
+    PetscCall(MatDenseRestoreColumnVecWrite(X, j, &column));
+  }
+  PetscCall(MatDestroy(whole));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}

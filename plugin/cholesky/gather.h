@@ -1,0 +1,30 @@
+/* A parallel matrix and its right-hand sides, gathered on the first rank. All calls are collective. */
+#pragma once
+#include "plugin/compat.h"
+
+typedef struct {
+  PetscObjectId id;
+  PetscObjectState nonzero_state, part_states[2];
+  PetscInt64 entries;
+} GatherKey;
+
+typedef struct {
+  Mat *whole; /* one sequential matrix, which is empty on the other ranks */
+  GatherKey key;
+  VecScatter scatter;
+  Vec b, x;
+} Gather;
+
+/* Follows a new pattern too. New values leave the sequential matrix the same object. */
+PetscErrorCode GatherMatrix(Gather *gather, Mat A);
+/* Whether a part of A has changed since; some operations, MatAXPY() among them, mark only the parts. */
+PetscErrorCode GatherIsBehind(const Gather *gather, Mat A, PetscBool *behind);
+PetscErrorCode GatherReset(Gather *gather);
+
+/* Fill gather->b, and empty gather->x. */
+PetscErrorCode GatherVec(Gather *gather, Vec b);
+PetscErrorCode ScatterVec(Gather *gather, Vec x);
+
+/* The second destroys the sequential matrix that the first made. */
+PetscErrorCode GatherDense(Gather *gather, Mat B, Mat *whole);
+PetscErrorCode ScatterDense(Gather *gather, Mat *whole, Mat X);

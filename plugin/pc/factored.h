@@ -1,0 +1,25 @@
+/* What the incomplete and the exact factorization share, as factored matrices of solver type `gpu`. */
+#pragma once
+#include "gpu/pivoting.h"
+#include "plugin/array.h"
+#include "refusals.h"
+
+/* A factored matrix of A's sizes, without data and without operations of its own. */
+PetscErrorCode FactorCreate(MPI_Comm comm, Mat A, MatFactorType type, MatOrderingType preferred, Mat *factor);
+
+Pivoting FactorPivoting(const MatFactorInfo *info);
+
+/* An ordering of rows, or of BAIJ's block rows, as one of blocks of size bs. A block goes where its first row does. */
+PetscErrorCode OrderOfBlocks(IS order, PetscInt rows, PetscInt bs, int *blocks[]);
+
+/* Runs `solve` on this rank's part of two vectors or dense matrices, and raises any device error. B may be X. */
+typedef PetscErrorCode Solve(void *factor, PetscBool transposed, const Array *b, const Array *x);
+PetscErrorCode FactorSolve(Solve *solve, void *factor, PetscBool transposed, Vec b, Vec x);
+PetscErrorCode FactorMatSolve(Solve *solve, void *factor, PetscBool transposed, Mat B, Mat X);
+
+/* Names a block row as the user numbers it. `first_row` is the global number of row 0, or -1 if that is not known. */
+PetscErrorCode DescribeRow(PetscInt first_row, PetscInt block_row, PetscInt bs, char text[], size_t bytes);
+
+/* Collective. Says once why a factorization failed, or raises that as an error. */
+enum { FAILURE_MESSAGE_BYTES = 700 };
+PetscErrorCode FactorAnnounceFailure(MPI_Comm comm, PetscBool raise, const char message[]);
