@@ -63,6 +63,9 @@ target_link_libraries(gpuaij PRIVATE gpu ${CMAKE_DL_LIBS} PUBLIC gpuaij::petsc)
 target_compile_definitions(gpuaij PRIVATE _GNU_SOURCE)
 # PETSc unloads plugins before it has destroyed every object that points into them.
 target_link_options(gpuaij PRIVATE LINKER:-z,nodelete LINKER:--no-undefined LINKER:--exclude-libs,ALL)
+# In a PETSc that lacks some of its symbols, the library must still load far enough to say what is wrong.
+target_link_options(gpuaij PRIVATE LINKER:-z,lazy)
+target_compile_options(gpuaij PRIVATE "$<$<COMPILE_LANGUAGE:C>:-include${PROJECT_SOURCE_DIR}/registration/weak_stack.h>")
 
 install(TARGETS gpuaij EXPORT gpuaij LIBRARY DESTINATION lib INCLUDES DESTINATION include)
 install(FILES include/gpuaij.h DESTINATION include)

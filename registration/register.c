@@ -5,6 +5,7 @@
 #include "plugin/ksp/krylov.h"
 #include "plugin/mat/subtype.h"
 #include "plugin/pc/incomplete.h"
+#include "running_petsc.h"
 
 static PetscBool registered;
 
@@ -16,13 +17,12 @@ static PetscErrorCode GpuaijFinalizePackage(void)
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode GpuaijInitializePackage(void)
+static PetscErrorCode RegisterAll(void)
 {
   /* The base types only: a solver registered for seqaijgpu would become the default of PETSc's own ilu. */
   const MatType factorable[] = {MATSEQAIJ, MATSEQBAIJ, MATSEQSBAIJ}, gathered[] = {MATMPIAIJ, MATMPIBAIJ, MATMPISBAIJ};
 
   PetscFunctionBegin;
-  if (registered) PetscFunctionReturn(PETSC_SUCCESS);
   registered = PETSC_TRUE;
   PetscCall(PetscRegisterFinalize(GpuaijFinalizePackage));
   PetscCall(DeviceInitialize());
@@ -48,6 +48,12 @@ PetscErrorCode GpuaijInitializePackage(void)
   PetscCall(KSPRegister(KSPGPUBCGS, KSPCreate_GPUBCGS));
   PetscCall(KSPRegister(KSPGPUGMRES, KSPCreate_GPUGMRES));
   PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode GpuaijInitializePackage(void)
+{
+  if (registered) return PETSC_SUCCESS;
+  return CheckRunningPETSc() ? RegisterAll() : PETSC_ERR_LIB;
 }
 
 /* What -dll_append calls. */
