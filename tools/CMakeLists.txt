@@ -1,7 +1,14 @@
-add_library(matrix_market STATIC matrix_market.c)
+# The tests and the benchmark read their files with this too, and do not link the plugin.
+add_library(matrix_market STATIC decimal.c entries.c files.c input.c lines.c matrix_market.c petsc_binary.c)
 target_include_directories(matrix_market PUBLIC .)
 target_link_libraries(matrix_market PUBLIC gpuaij::petsc)
 
-add_executable(gpuaij-solve solve.c errors.c facts.c search.c solvers.c trial.c)
+add_executable(gpuaij-solve errors.c facts.c request.c search.c solve.c solvers.c trial.c)
 target_link_libraries(gpuaij-solve PRIVATE matrix_market gpuaij)
 install(TARGETS gpuaij-solve RUNTIME DESTINATION bin)
+
+if(GPUAIJ_PROGRAMS)
+  add_executable(gpuaij-bench-reader ../bench/reader.c)
+  target_link_libraries(gpuaij-bench-reader PRIVATE matrix_market)
+  set_target_properties(gpuaij-bench-reader PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/bench")
+endif()

@@ -1,6 +1,9 @@
-/* Reads a Matrix Market file in coordinate format. */
+/* Reads a Matrix Market file of any kind. */
 #pragma once
-#include <petscmat.h>
+#include "input.h"
 
-/* Collective. Makes an AIJ matrix; entries that are repeated add up, and a pattern file's entries are ones. */
+/* A pattern file's entries are ones, and an array file's zeros are left out. */
+Parser MatrixMarketParse;
+
+/* Collective. Makes an AIJ matrix, in which repeated entries add up. */
 PetscErrorCode MatrixMarketRead(MPI_Comm comm, const char path[], Mat *A);

@@ -1,46 +1,181 @@
 /* gpuaij-solve: solves a system that is in files. */
 #include "errors.h"
+#include "files.h"
 #include "gpuaij.h"
-#include "matrix_market.h"
+#include "request.h"
 #include "search.h"
 
-int main(int argc, char **argv)
+enum { SOLVED, MISSED, FAILED };
+
+/* Prints the time since the last phase. */
+static PetscErrorCode EndPhase(const char name[], double *clock)
 {
-  System system = {.rtol = 1e-8};
-  PetscBool cusparse, compare;
+  const double start = *clock;
+
+  PetscFunctionBegin;
+  *clock = Now();
+  PetscCall(PetscPrintf(PETSC_COMM_WORLD, "%-11s %.4f s\n", name, *clock - start));
+  PetscFunctionReturn(0);
+}
+
+/* MatView() leaves the block size in a file of options beside a binary one. Any others there are not this program's to obey. */
+static PetscErrorCode ChooseBlockSize(const Request *request, const Entries *matrix, PetscInt *block_size)
+{
+  char path[PETSC_MAX_PATH_LEN];
+  PetscOptions options;
+
+  PetscFunctionBegin;
+  *block_size = PetscMax(request->block_size, 1);
+  if (request->block_size || !matrix->header.binary) PetscFunctionReturn(0);
+  PetscCall(PetscSNPrintf(path, sizeof path, "%s.info", request->matrix));
+  PetscCall(PetscOptionsCreate(&options));
+  PetscCall(PetscOptionsInsertFile(PETSC_COMM_WORLD, options, path, PETSC_FALSE));
+  PetscInt sizes[2] = {1, 1}, count = 2;
+  PetscCall(PetscOptionsGetIntArray(options, NULL, "-matload_block_size", sizes, &count, NULL));
+  PetscCall(PetscOptionsDestroy(&options));
+  if (count == 1 || sizes[0] == sizes[1]) *block_size = sizes[0];
+  PetscFunctionReturn(0);
+}
+
+static PetscErrorCode CheckRHS(const Request *request, const Entries *rhs, PetscInt rows)
+{
+  const PetscBool is_row = (PetscBool)(rhs->header.rows == 1 && rhs->header.cols > 1);
+  const PetscInt length = is_row ? rhs->header.cols : rhs->header.rows, columns = is_row ? 1 : rhs->header.cols;
+
+  PetscFunctionBegin;
+  PetscCheck(length == rows && columns > 0, PETSC_COMM_WORLD, PETSC_ERR_ARG_SIZ,
+             "%s: the right-hand side is %" PetscInt_FMT " x %" PetscInt_FMT ", and the matrix has %" PetscInt_FMT " rows", rhs->path,
+             rhs->header.rows, rhs->header.cols, rows);
+  PetscCheck(request->column ? request->column <= columns : columns == 1, PETSC_COMM_WORLD, PETSC_ERR_ARG_SIZ,
+             "%s: choose a right-hand side with -rhs_column, from 1 to %" PetscInt_FMT, rhs->path, columns);
+  PetscFunctionReturn(0);
+}
+
+/* Not constant, since many matrices' rows add up to zero. */
+static PetscErrorCode MakeKnownSolution(Vec x)
+{
+  PetscInt first, end;
+  PetscScalar *values;
+
+  PetscFunctionBegin;
+  PetscCall(VecGetOwnershipRange(x, &first, &end));
+  PetscCall(VecGetArrayWrite(x, &values));
+  for (PetscInt i = first; i < end; i++) values[i - first] = 1 + (PetscReal)(i % 10) / 10;
+  PetscCall(VecRestoreArrayWrite(x, &values));
+  PetscFunctionReturn(0);
+}
+
+/* `known` is made only if the files hold no right-hand side. */
+static PetscErrorCode LoadSystem(const Request *request, System *system, Vec *known, double *clock)
+{
+  Entries matrix, rhs = {0};
+  PetscInt block_size;
+
+  PetscFunctionBegin;
+  PetscCall(EntriesRead(PETSC_COMM_WORLD, request->matrix, 0, AnyFormatParse, &matrix));
+  const PetscInt rows = matrix.header.rows;
+  PetscCheck(rows == matrix.header.cols && rows > 0, PETSC_COMM_WORLD, PETSC_ERR_ARG_SIZ,
+             "%s: the matrix must be square and not empty, and it is %" PetscInt_FMT " x %" PetscInt_FMT, matrix.path, rows,
+             matrix.header.cols);
+  if (request->rhs) PetscCall(EntriesRead(PETSC_COMM_WORLD, request->rhs, 0, AnyFormatParse, &rhs));
+  else if (matrix.header.next_vector)
+    PetscCall(EntriesRead(PETSC_COMM_WORLD, request->matrix, matrix.header.next_vector, AnyFormatParse, &rhs));
+  if (rhs.path) PetscCall(CheckRHS(request, &rhs, rows));
+  PetscCall(ChooseBlockSize(request, &matrix, &block_size));
+  PetscCall(PetscPrintf(PETSC_COMM_WORLD, "matrix      %s\nrhs         %s\n", matrix.path, rhs.path ? rhs.path : "A x, for a known x"));
+  PetscCall(EndPhase("read", clock));
+
+  PetscCall(EntriesToMat(PETSC_COMM_WORLD, &matrix, block_size, &system->A));
+  PetscCall(MatCreateVecs(system->A, rhs.path ? NULL : known, &system->b));
+  if (rhs.path) {
+    PetscCall(EntriesToVec(&rhs, PetscMax(request->column, 1) - 1, system->b));
+  } else {
+    PetscCall(MakeKnownSolution(*known));
+    PetscCall(MatMult(system->A, *known, system->b));
+  }
+  PetscCall(EndPhase("assemble", clock));
+  PetscFunctionReturn(0);
+}
+
+static PetscErrorCode PrintError(Vec x, Vec known)
+{
+  PetscReal size, error;
+
+  PetscFunctionBegin;
+  PetscCall(VecNorm(known, NORM_INFINITY, &size));
+  PetscCall(VecAXPY(known, -1, x));
+  PetscCall(VecNorm(known, NORM_INFINITY, &error));
+  PetscCall(PetscPrintf(PETSC_COMM_WORLD, "error       %.2e, relative to the known x\n", (double)(error / size)));
+  PetscFunctionReturn(0);
+}
+
+static PetscErrorCode Conclude(const Request *request, const Trial *best, Vec x, Vec known)
+{
+  const PetscBool has_x = (PetscBool)!PetscIsInfOrNanReal(best->residual);
+  double clock = Now();
+
+  PetscFunctionBegin;
+  PetscCheck(!best->raised, PETSC_COMM_WORLD, PETSC_ERR_USER_INPUT, "No solver could run: %s", best->ending);
+  PetscCall(PetscPrintf(PETSC_COMM_WORLD, "\n"));
+  if (known && has_x) PetscCall(PrintError(x, known));
+  if (*request->solution && has_x) {
+    PetscCall(WriteSolution(x, request->solution));
+    PetscCall(EndPhase("write", &clock));
+  }
+  PetscCall(PetscPrintf(PETSC_COMM_WORLD, "%s: the true relative residual is %.2e, and the tolerance %.2e\n",
+                        best->solved ? "solved" : "MISSED", (double)best->residual, (double)request->rtol));
+  PetscCall(WarnOfUnusedOptions());
+  PetscFunctionReturn(0);
+}
+
+static PetscErrorCode Run(int argc, char **argv, int *status)
+{
+  Vec x, known = NULL;
+  PetscBool cusparse;
+  Request request;
   Solvers solvers;
   Facts facts;
   Trial best;
-  Vec x;
 
-  PetscCall(PetscInitialize(&argc, &argv, NULL, "Usage: gpuaij-solve MATRIX [RHS] [PETSc options]\n"));
+  PetscFunctionBegin;
   PetscCall(GpuaijInitializePackage());
-  PetscCheck(argc > 1, PETSC_COMM_WORLD, PETSC_ERR_USER, "Usage: gpuaij-solve MATRIX [RHS] [PETSc options]");
-  PetscCall(PetscOptionsHasName(NULL, NULL, "-compare", &compare));
-  PetscCall(PetscOptionsGetReal(NULL, NULL, "-ksp_rtol", &system.rtol, NULL));
-  PetscCall(MatrixMarketRead(PETSC_COMM_WORLD, argv[1], &system.A));
-  PetscCall(MatCreateVecs(system.A, &x, &system.b));
-  if (argc > 2 && argv[2][0] != '-') {
-    Mat B;
+  PetscCall(RequestRead(argc, argv, &request));
+  if (!request.matrix) PetscFunctionReturn(0);
+  if (*request.solution)
+    PetscCall(CheckSolutionPath(PETSC_COMM_WORLD, request.solution, (const char *[]){request.matrix, request.rhs, NULL}));
 
-    PetscCall(MatrixMarketRead(PETSC_COMM_WORLD, argv[2], &B));
-    PetscCall(MatGetColumnVector(B, system.b, 0));
-    PetscCall(MatDestroy(&B));
-  } else {
-    PetscCall(VecSet(x, 1));
-    PetscCall(MatMult(system.A, x, system.b));
-  }
+  System system = {.rtol = request.rtol, .atol = request.atol};
+  double clock = Now();
+  PetscCall(LoadSystem(&request, &system, &known, &clock));
   PetscCall(FactsGather(system.A, &facts));
-  PetscCall(FactsPrint(PETSC_COMM_WORLD, &facts));
+  PetscCall(EndPhase("inspect", &clock));
   PetscCall(StartDevice(&cusparse));
-  PetscCall(ErrorsCapture());
-  PetscCall(compare ? SolversToCompare(&facts, cusparse, &solvers) : SolversToTry(&facts, &solvers));
-  PetscCall((compare ? Race : TryInTurn)(&system, &solvers, x, &best));
-  PetscCall(PetscPrintf(PETSC_COMM_WORLD, "\n%s: the true relative residual is %.2e\n", best.solved ? "solved" : "NOT solved",
-                        (double)best.residual));
+  PetscCall(EndPhase("start-up", &clock));
+  PetscCall(FactsPrint(PETSC_COMM_WORLD, &facts));
+
+  PetscCall(VecDuplicate(system.b, &x));
+  PetscCall(request.compare ? SolversToCompare(&facts, cusparse, &solvers) : SolversToTry(&facts, &solvers));
+  PetscCall(request.compare ? Race(&system, &solvers, x, &best) : TryInTurn(&system, &solvers, x, &best));
+  PetscCall(Conclude(&request, &best, x, known));
+  *status = best.solved ? SOLVED : MISSED;
   PetscCall(VecDestroy(&x));
+  PetscCall(VecDestroy(&known));
   PetscCall(VecDestroy(&system.b));
   PetscCall(MatDestroy(&system.A));
-  PetscCall(PetscFinalize());
-  return !best.solved;
+  PetscFunctionReturn(0);
+}
+
+int main(int argc, char **argv)
+{
+  int status = EXIT_SUCCESS;
+
+  if (PetscInitialize(&argc, &argv, NULL, usage) || ErrorsCapture()) return FAILED;
+  if (Run(argc, argv, &status)) {
+    const PetscBool shared = ErrorWasShared();
+
+    (void)PetscFPrintf(shared ? PETSC_COMM_WORLD : PETSC_COMM_SELF, PETSC_STDERR, "gpuaij-solve: %s\n", ErrorMessage());
+    if (!shared) MPI_Abort(PETSC_COMM_WORLD, FAILED);
+    status = FAILED;
+  }
+  return PetscFinalize() ? FAILED : status;
 }

@@ -47,7 +47,7 @@ static PetscErrorCode AddHostDirect(Solvers *solvers, const Facts *facts)
 
   PetscFunctionBegin;
   if (facts->rows > HOST_DIRECT_ROWS) PetscFunctionReturn(0);
-  if (PetscDefined(HAVE_MUMPS)) pc = "lu -pc_factor_mat_solver_type mumps -mat_mumps_icntl_14 200";
+  if (PetscDefined(HAVE_MUMPS)) pc = "lu -pc_factor_mat_solver_type mumps -mat_mumps_icntl_14 200 -mat_mumps_icntl_24 1";
   else if (PetscDefined(HAVE_SUPERLU_DIST)) pc = "lu -pc_factor_mat_solver_type superlu_dist";
   PetscCall(Add(solvers, "aij", "gmres -ksp_pc_side right", pc));
   PetscFunctionReturn(0);

@@ -1,0 +1,82 @@
+/* What the command line asks of gpuaij-solve. */
+#include "request.h"
+
+#define SYNOPSIS "gpuaij-solve MATRIX [RHS] [PETSc options]"
+
+const char usage[] = "Usage: " SYNOPSIS "\n"
+                     "\n"
+                     "Solves Ax = b, from Matrix Market or PETSc binary files. Without RHS, b is the vector that follows\n"
+                     "the matrix in a binary file, or else is made from a known solution.\n"
+                     "\n"
+                     "  -compare        race the sensible solvers, and print a ranked table\n"
+                     "  -solution FILE  write x: PETSc binary if FILE ends in .bin or .petsc, else Matrix Market\n"
+                     "  -rhs_column J   the column of RHS to take, from 1, if it has several\n"
+                     "  -ksp_rtol R     the largest true residual |b - Ax| / |b| to accept (1e-8)\n"
+                     "  -ksp_type, -pc_type, -mat_type, ...  replace the choices made from the matrix's facts\n"
+                     "\n"
+                     "Exit status: 0 if the residual meets the tolerance, 1 if not, 2 for bad input or another error.\n"
+                     "With MATRIX, -help also lists the solver's options.\n\n";
+
+/* PETSc skips a word that is neither an option nor its value, and a right-hand side must not be lost that way. */
+static PetscErrorCode ReadPaths(int argc, char **argv, Request *request)
+{
+  PetscBool is_option, after_option = PETSC_FALSE;
+
+  PetscFunctionBegin;
+  for (int i = 1; i < argc; i++, after_option = is_option) {
+    PetscCall(PetscOptionsValidKey(argv[i], &is_option));
+    if (is_option || after_option) continue;
+    PetscCheck(i == 1 || (i == 2 && request->matrix), PETSC_COMM_WORLD, PETSC_ERR_USER_INPUT, "\"%s\" is out of place. Usage: " SYNOPSIS,
+               argv[i]);
+    *(i == 1 ? &request->matrix : &request->rhs) = argv[i];
+  }
+  PetscFunctionReturn(0);
+}
+
+PetscErrorCode RequestRead(int argc, char **argv, Request *r)
+{
+  PetscBool help, has_solution, has_column, has_block_size;
+
+  PetscFunctionBegin;
+  *r = (Request){.rtol = 1e-8};
+  PetscCall(ReadPaths(argc, argv, r));
+  PetscCall(PetscOptionsHasHelp(NULL, &help));
+  PetscCheck(r->matrix || help, PETSC_COMM_WORLD, PETSC_ERR_USER_INPUT,
+             "The matrix's file comes first. Usage: " SYNOPSIS "; -help says more");
+  PetscCall(PetscOptionsGetBool(NULL, NULL, "-compare", &r->compare, NULL));
+  PetscCall(PetscOptionsGetString(NULL, NULL, "-solution", r->solution, sizeof r->solution, &has_solution));
+  PetscCall(PetscOptionsGetInt(NULL, NULL, "-rhs_column", &r->column, &has_column));
+  PetscCall(PetscOptionsGetInt(NULL, NULL, "-mat_block_size", &r->block_size, &has_block_size));
+  PetscCall(PetscOptionsGetReal(NULL, NULL, "-ksp_rtol", &r->rtol, NULL));
+  PetscCall(PetscOptionsGetReal(NULL, NULL, "-ksp_atol", &r->atol, NULL));
+  PetscCheck(!has_solution || *r->solution, PETSC_COMM_WORLD, PETSC_ERR_USER_INPUT, "-solution needs the name of a file");
+  PetscCheck(!has_column || r->column > 0, PETSC_COMM_WORLD, PETSC_ERR_USER_INPUT, "-rhs_column counts from 1");
+  PetscCheck(!has_column || r->rhs, PETSC_COMM_WORLD, PETSC_ERR_USER_INPUT, "-rhs_column needs a file of right-hand sides");
+  PetscCheck(!has_block_size || r->block_size > 0, PETSC_COMM_WORLD, PETSC_ERR_USER_INPUT, "-mat_block_size must be positive");
+  PetscCheck(r->rtol >= 0 && r->rtol < 1 && r->atol >= 0, PETSC_COMM_WORLD, PETSC_ERR_USER_INPUT,
+             "-ksp_rtol must be from 0 to less than 1, and -ksp_atol cannot be negative");
+  PetscFunctionReturn(0);
+}
+
+static PetscBool IsReadAtExit(const char name[])
+{
+  static const char *const prefixes[] = {"log_", "options_", "malloc_", "memory_", "objects_", "citations", "get_total_flops", "mpidump"};
+
+  for (size_t i = 0; i < PETSC_STATIC_ARRAY_LENGTH(prefixes); i++)
+    if (strncmp(name, prefixes[i], strlen(prefixes[i])) == 0) return PETSC_TRUE;
+  return PETSC_FALSE;
+}
+
+PetscErrorCode WarnOfUnusedOptions(void)
+{
+  char **names, **values;
+  PetscInt count;
+
+  PetscFunctionBegin;
+  PetscCall(PetscOptionsLeftGet(NULL, &count, &names, &values));
+  for (PetscInt i = 0; i < count; i++)
+    if (!IsReadAtExit(names[i]))
+      PetscCall(PetscFPrintf(PETSC_COMM_WORLD, PETSC_STDERR, "gpuaij-solve: the option -%s was not used\n", names[i]));
+  PetscCall(PetscOptionsLeftRestore(NULL, &count, &names, &values));
+  PetscFunctionReturn(0);
+}

@@ -1,0 +1,20 @@
+/* What the command line asks of gpuaij-solve. */
+#pragma once
+#include <petscsys.h>
+
+typedef struct {
+  const char *matrix, *rhs; /* paths, or NULL */
+  char solution[PETSC_MAX_PATH_LEN];
+  PetscInt column;     /* from 1, or 0 if not given */
+  PetscInt block_size; /* 0 if not given */
+  PetscReal rtol, atol;
+  PetscBool compare;
+} Request;
+
+extern const char usage[];
+
+/* Under -help there may be no matrix. */
+PetscErrorCode RequestRead(int argc, char **argv, Request *request);
+
+/* PETSc ignores a misspelt option in silence. */
+PetscErrorCode WarnOfUnusedOptions(void);
