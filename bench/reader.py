@@ -1,9 +1,9 @@
 #!/usr/bin/env python3
 """Times the Matrix Market reader beside SciPy's, each on one core.
 
-Without files it generates some. Every read is a new process, and a time is the least processor time of the repeats, without
-start-up. "list" is the file's entries in memory: scipy.io.mmread(). "CSR" is sorted rows with repeats added up: a PETSc matrix
-for us, and mmread() followed by tocsr() for SciPy. Needs SciPy 1.12 or later, and threadpoolctl.
+Without files it generates some. Every read is a new process, and a time is the least processor time of the repeats,
+without start-up. "list" is the file's entries in memory: scipy.io.mmread(). "CSR" is sorted rows with repeats added
+up: a PETSc matrix for us, and a csr_array for SciPy. Needs SciPy 1.12 or later, and threadpoolctl.
 """
 
 import argparse
@@ -20,7 +20,7 @@ from typing import NamedTuple
 import numpy as np
 import scipy.io
 import scipy.sparse
-from threadpoolctl import threadpool_limits  # type: ignore[import-untyped]
+from threadpoolctl import threadpool_limits  # type: ignore[import-not-found, import-untyped, unused-ignore]
 
 
 class Reading(NamedTuple):
@@ -89,9 +89,12 @@ def compare(program: Path, paths: list[Path], repeats: int) -> Iterator[str]:
     """Yields a table, whose cells are ours / SciPy's."""
     yield "| file | MB | list, ms | speed-up | CSR, ms | speed-up | our peak MB |\n|---|---|---|---|---|---|---|"
     for path in paths:
-        commands = [str(program.resolve()), str(path.resolve())], [sys.executable, __file__, "--scipy", str(path.resolve())]
+        commands = (
+            [str(program.resolve()), str(path.resolve())],
+            [sys.executable, __file__, "--scipy", str(path.resolve())],
+        )
         runs = [[run(command) for command in commands] for _ in range(repeats)]
-        ours, theirs = (Reading(*map(min, zip(*readings, strict=True))) for readings in zip(*runs, strict=True))
+        ours, theirs = (Reading(*map(min, zip(*readings))) for readings in zip(*runs))
         if ours.entries != theirs.entries or not math.isclose(ours.norm, theirs.norm, rel_tol=1e-12):
             sys.exit(f"{path}: the readers disagree: {ours} and {theirs}")
         times = (ours.listed, theirs.listed), (ours.assembled, theirs.assembled)

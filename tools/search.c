@@ -50,7 +50,7 @@ PetscErrorCode TryInTurn(const System *system, const Solvers *solvers, Vec x, Tr
 static PetscErrorCode PrintTable(const Trial trials[], int count)
 {
   PetscFunctionBegin;
-  PetscCall(PetscPrintf(PETSC_COMM_WORLD, "\nrank   total s  set-up s   solve s  iterations  residual  options\n"));
+  PetscCall(PetscPrintf(PETSC_COMM_WORLD, "rank   total s  set-up s   solve s  iterations  residual  options\n"));
   for (int i = 0; i < count; i++) {
     const Trial *t = &trials[i];
     char place[16] = "-";
@@ -71,6 +71,7 @@ PetscErrorCode Race(const System *system, const Solvers *solvers, Vec x, Trial *
   PetscFunctionBegin;
   *best = (Trial){0};
   PetscCall(VecDuplicate(x, &solution));
+  PetscCall(PetscPrintf(PETSC_COMM_WORLD, "\nracing      %d solvers\n", solvers->count));
   for (int i = 0; i < solvers->count; i++) {
     const double patience = best->solved ? PetscMax(least_patience, lag * (best->setup + best->solve)) : 0;
     Trial *trial = &trials[i];
@@ -82,5 +83,6 @@ PetscErrorCode Race(const System *system, const Solvers *solvers, Vec x, Trial *
   PetscCall(VecDestroy(&solution));
   qsort(trials, (size_t)solvers->count, sizeof *trials, TrialCompare);
   PetscCall(PrintTable(trials, solvers->count));
+  if (best->solved) PetscCall(PetscPrintf(PETSC_COMM_WORLD, "\nfastest     %s -ksp_rtol %.15g\n", best->options, (double)system->rtol));
   PetscFunctionReturn(0);
 }

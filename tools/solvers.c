@@ -9,22 +9,40 @@ enum { SMALL = 20000, HOST_DIRECT_ROWS = 100000, DEVICE_DIRECT_ROWS = 2000000 };
 #define GMRES "gpugmres -ksp_gmres_restart 100"
 #define FASTEST " -pc_factor_mat_ordering_type levelcolor"
 
-/* A type that the user chose replaces ours together with its options, and solvers that thereby become the same are listed once. */
+/* Appends options, which all have values, showing the user's value where there is one. A type that the user chose replaces ours
+   together with the options after it. A value that a shell would not take as one plain word is not repeated. */
+static PetscErrorCode Append(char options[], const char type_option[], const char ours[])
+{
+  static const char plain[] = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_.+-";
+  char words[OPTIONS_BYTES], theirs[64], *rest;
+
+  PetscFunctionBegin;
+  PetscCall(PetscSNPrintf(words, sizeof words, "%s %s", type_option, ours));
+  for (const char *name = strtok_r(words, " ", &rest); name; name = strtok_r(NULL, " ", &rest)) {
+    const char *value = strtok_r(NULL, " ", &rest);
+    const size_t used = strlen(options);
+    PetscBool given;
+
+    PetscCall(PetscOptionsGetString(NULL, NULL, name, theirs, sizeof theirs, &given));
+    if (given) value = theirs;
+    if (*value && !value[strspn(value, plain)])
+      PetscCall(PetscSNPrintf(options + used, OPTIONS_BYTES - used, "%s%s %s", used ? " " : "", name, value));
+    if (given && name == words) break;
+  }
+  PetscFunctionReturn(0);
+}
+
+/* Solvers that the user's choices have made the same are listed once. */
 static PetscErrorCode Add(Solvers *solvers, const char mat[], const char ksp[], const char pc[])
 {
-  const char *const names[] = {"-mat_type", "-ksp_type", "-pc_type"}, *const ours[] = {mat, ksp, pc};
   char *options = solvers->options[solvers->count];
 
   PetscFunctionBegin;
   PetscCheck(solvers->count < MAX_SOLVERS, PETSC_COMM_SELF, PETSC_ERR_PLIB, "Too many solvers");
   *options = 0;
-  for (int i = 0; i < 3; i++) {
-    const size_t used = strlen(options);
-    char theirs[64] = "";
-
-    PetscCall(PetscOptionsGetString(NULL, NULL, names[i], theirs, sizeof theirs, NULL));
-    PetscCall(PetscSNPrintf(options + used, OPTIONS_BYTES - used, "%s%s %s", i ? " " : "", names[i], *theirs ? theirs : ours[i]));
-  }
+  PetscCall(Append(options, "-mat_type", mat));
+  PetscCall(Append(options, "-ksp_type", ksp));
+  PetscCall(Append(options, "-pc_type", pc));
   for (int i = 0; i < solvers->count; i++)
     if (strcmp(solvers->options[i], options) == 0) PetscFunctionReturn(0);
   solvers->count++;
@@ -87,17 +105,18 @@ PetscErrorCode SolversToTry(const Facts *facts, Solvers *solvers)
   PetscFunctionReturn(0);
 }
 
-/* PETSc's own solvers, testing the same residual as ours do. */
+/* PETSc's own solvers, testing the same residual as ours do. Its factorizations and multigrid need a diagonal. */
 static PetscErrorCode AddPeers(Solvers *solvers, const Facts *facts, const char mat[])
 {
   const PetscBool definite = MayBeDefinite(facts);
   const char *ksp = definite ? "cg -ksp_norm_type unpreconditioned" : "bcgs -ksp_pc_side right";
 
   PetscFunctionBegin;
+  PetscCall(Add(solvers, mat, ksp, "jacobi"));
+  if (facts->zero_diagonals) PetscFunctionReturn(0);
   if (definite) PetscCall(Add(solvers, mat, ksp, Parallel() ? "bjacobi -sub_pc_type icc" : "icc"));
   else PetscCall(Add(solvers, mat, ksp, Parallel() ? "bjacobi" : "ilu"));
-  PetscCall(Add(solvers, mat, ksp, "jacobi"));
-  if (!facts->zero_diagonals) PetscCall(Add(solvers, mat, ksp, "gamg"));
+  PetscCall(Add(solvers, mat, ksp, "gamg"));
   PetscFunctionReturn(0);
 }
 

@@ -1,0 +1,10 @@
+# gpuaij-solve and its readers. What never reaches a solver runs once, on the host.
+
+set(solve_tool ${CMAKE_CURRENT_SOURCE_DIR}/solve_tool.py)
+foreach(case choice hard status binary compare compare_definite)
+  add_runs(solve_${case} RANKS 1 3 COMMAND ${solve_tool} ${case} @RANKS@ $<TARGET_FILE:gpuaij-solve>)
+endforeach()
+foreach(case bad_files bad_options usage)
+  add_host_runs(solve_${case} RANKS 1 2 COMMAND ${solve_tool} ${case} @RANKS@ $<TARGET_FILE:gpuaij-solve>)
+endforeach()
+add_host_runs(reader RANKS 3 COMMAND @RANKS@ $<TARGET_FILE:test_reader> ${load})
