@@ -96,6 +96,9 @@ PetscErrorCode ExpectSameIterations(KSP ours, KSP reference, PetscInt slack);
 PetscErrorCode ViewOf(KSP ksp, const char **text);
 PetscErrorCode ExpectInView(KSP ksp, const char format[], ...) __attribute__((format(printf, 2, 3)));
 
+/* Two solves in a row end by KSP_DIVERGED_PC_FAILED, and the view holds the text. */
+PetscErrorCode ExpectFailure(KSP ksp, const char text[]);
+
 /* How often this rank has run an event, such as GpuaijMult. */
 int Events(const char name[]);
 

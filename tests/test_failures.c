@@ -3,22 +3,6 @@
 
 enum { ROWS = 400, BAD_ROW = 333 };
 
-static PetscErrorCode ExpectFailure(KSP ksp, const char text[])
-{
-  KSPConvergedReason reason;
-  PCFailedReason cause;
-  PetscInt iterations;
-
-  for (int repeat = 0; repeat < 2; repeat++) {
-    PetscCall(Solve(ksp, NULL, &reason, &iterations, NULL));
-    PetscCall(PCGetFailedReason(PCOf(ksp), &cause));
-    EXPECT(reason == KSP_DIVERGED_PC_FAILED && cause == PC_FACTOR_NUMERIC_ZEROPIVOT, "the solve ended by %s", KSPConvergedReasons[reason]);
-    EXPECT(iterations <= 1, "the solve went on for %d iterations", (int)iterations);
-  }
-  PetscCall(ExpectInView(ksp, "%s", text));
-  return 0;
-}
-
 static PetscErrorCode NewMatrix(Mat *G)
 {
   PetscCall(RandomMatrix((Shape){.rows = ROWS, .hermitian = PETSC_TRUE}, G));

@@ -1,6 +1,7 @@
 /* Real matrices from the SuiteSparse Matrix Collection, in the folder that -matrices names. */
 #include "coloring.h"
 #include "compare.h"
+#include "exact.h"
 #include "matrix_market.h"
 
 static const char cg[] = "-ksp_type cg -ksp_norm_type unpreconditioned -ksp_rtol 1e-6";
@@ -101,6 +102,26 @@ static PetscErrorCode shifted_ic_beats_jacobi_on_stiffness_matrices(void)
   return 0;
 }
 
+static PetscErrorCode definite_matrices_are_solved_to_rounding_at_any_norm(void)
+{
+  const char *const names[] = {"nos3", "1138_bus", "bcsstk13", "bcsstk18", "nasa4704", "ex15", "saylr4", "mhd1280b"};
+
+  for (int i = 0; i < COUNT(names) - !PetscDefined(USE_COMPLEX); i++) {
+    const char *view = strcmp(names[i], "saylr4") == 0 ? "Cholesky of -A" : "Cholesky of A";
+    PetscReal norm;
+    Mat A;
+
+    PetscCall(PetscPrintf(PETSC_COMM_WORLD, "%s\n", names[i]));
+    PetscCall(Read(names[i], &A));
+    PetscCall(ExpectExactAs(A, "gpuaij", "", view));
+    PetscCall(MatNorm(A, NORM_INFINITY, &norm));
+    PetscCall(MatScale(A, 2e15 / norm));
+    PetscCall(ExpectExactAs(A, "gpuaij", "", view));
+    PetscCall(MatDestroy(&A));
+  }
+  return 0;
+}
+
 /* In the preconditioned norm, PETSc's default, GMRES calls this converged at a true residual near one. */
 static PetscErrorCode by_default_converged_means_a_small_true_residual(void)
 {
@@ -122,5 +143,6 @@ static PetscErrorCode by_default_converged_means_a_small_true_residual(void)
   return 0;
 }
 
-MAIN(CASE(by_default_converged_means_a_small_true_residual), CASE(products_colourings_applications_and_iterations_are_right),
+MAIN(CASE(definite_matrices_are_solved_to_rounding_at_any_norm), CASE(by_default_converged_means_a_small_true_residual),
+     CASE(products_colourings_applications_and_iterations_are_right),
      CASE(missing_diagonals_fail_by_name_and_factor_with_the_suggested_shift), CASE(shifted_ic_beats_jacobi_on_stiffness_matrices))

@@ -1,5 +1,6 @@
 /* Running out of device memory is an error on every rank, and nothing is lost by it. Run with -gpuaij_memory_limit 2. */
 #include "compare.h"
+#include "exact.h"
 
 static PetscErrorCode Work(Mat G, KSP ksp, Vec x, Vec y)
 {
@@ -58,4 +59,25 @@ static PetscErrorCode a_solver_that_ran_out_works_with_less_fill(void)
   return 0;
 }
 
-MAIN(CASE(every_size_works_or_gives_the_bytes_needed_and_free), CASE(a_solver_that_ran_out_works_with_less_fill))
+static PetscErrorCode a_cholesky_factor_that_cannot_fit_is_refused_before_it_is_computed(void)
+{
+  const int before = Events("GpuaijFactor");
+  KSP ksp;
+  Mat A;
+
+  PetscCall(GridMatrix(16, 7, &A));
+  PetscCall(NewKSP(A, &ksp, DIRECT));
+  EXPECT_ERROR(PCSetUp(PCOf(ksp)), "gpucholesky: out of device memory: the factor would have ");
+  EXPECT_ERROR(PCSetUp(PCOf(ksp)), " bytes are needed and 1");
+  EXPECT_ERROR(PCSetUp(PCOf(ksp)), "pc_type gpuicc");
+  EXPECT(Events("GpuaijFactor") == before, "the numeric phase began");
+  PetscCall(KSPDestroy(&ksp));
+  PetscCall(MatDestroy(&A));
+  PetscCall(GridMatrix(8, 7, &A));
+  PetscCall(ExpectExactAs(A, "gpuaij", "", "Cholesky"));
+  PetscCall(MatDestroy(&A));
+  return 0;
+}
+
+MAIN(CASE(a_cholesky_factor_that_cannot_fit_is_refused_before_it_is_computed), CASE(every_size_works_or_gives_the_bytes_needed_and_free),
+     CASE(a_solver_that_ran_out_works_with_less_fill))

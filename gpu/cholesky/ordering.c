@@ -7,7 +7,12 @@
 
 #include <scotch.h>
 
-#define DISSECTION "n{sep=/(vert>1000)?m{rat=0.7,vert=100,low=h{pass=4},asc=f{bal=0.2,pass=2}};,ole=f{cmin=0,cmax=100000,frat=0},ose=s}"
+/* Each separator is the smaller of two: a multilevel one, and a refined level set, which costs a fifth as much and halves
+   the work on some grids. More than two passes of refinement gain nothing. Below a thousand vertices minimum fill is as
+   good as dissection, and much faster. */
+#define REFINE "f{bal=0.2,pass=2}"
+#define SEPARATE "m{rat=0.7,vert=100,low=h{pass=4},asc=" REFINE "}|g{pass=2}" REFINE
+#define DISSECTION "n{sep=/(vert>1000)?(" SEPARATE ");,ole=f{cmin=0,cmax=100000,frat=0},ose=s}"
 
 /* Scotch hands half of its threads to each half of a graph, and its random choices follow the threads. So their number
    depends on the graph alone, and the system spreads them over whatever cores the rank may use. */

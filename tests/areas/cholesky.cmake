@@ -1,0 +1,10 @@
+foreach(name cholesky cholesky_failures cholesky_nested)
+  add_runs(${name} RANKS 1 3 COMMAND @RANKS@ $<TARGET_FILE:test_${name}> ${load})
+endforeach()
+
+# The sizes at which a vendor's Cholesky gave up. The backward error must be under 1e-14.
+set(frame $<TARGET_FILE:cholesky> ${load} -pc_type gpucholesky)
+set(accurate "entries, backward error [0-9].[0-9]e-1[5-9]")
+add_runs(example_cholesky RANKS 1 EXPECT "138507 rows, [0-9]+ ${accurate}" COMMAND @RANKS@ ${frame})
+add_runs(example_cholesky_unbraced RANKS 2 EXPECT "109872 rows, [0-9]+ ${accurate}" COMMAND @RANKS@ ${frame} -joints 36624 -braced 0)
+add_runs(cholesky_help RANKS 1 EXPECT "-pc_factor_shift_type.*-pc_gpucholesky_symmetry_tolerance" COMMAND @RANKS@ ${frame} -joints 100 -help)
