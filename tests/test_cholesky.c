@@ -186,6 +186,7 @@ static PetscErrorCode new_values_need_no_analysis_and_a_new_pattern_gets_one(voi
     PetscCall(Twin(t.A, ours ? "gpuaij" : MATAIJ, &t.G));
     PetscCall(MatDuplicate(t.G, MAT_COPY_VALUES, &other));
     for (int i = 0; i < 2; i++) {
+      PetscCall(MatShift(i ? t.G : t.A, 1)); /* newer releases take a copy's first shift for a new pattern */
       PetscCall(MatSetOption(i ? t.G : t.A, MAT_NEW_NONZERO_LOCATIONS, PETSC_FALSE));
       PetscCall(MatStoreValues(i ? t.G : t.A));
     }
