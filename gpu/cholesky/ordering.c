@@ -3,20 +3,19 @@
 #include <pthread.h>
 #include <semaphore.h>
 #include <stdio.h>
-#include <stdlib.h>
 
 #include <scotch.h>
 
 /* Each separator is the smaller of two: a multilevel one, and a refined level set, which costs a fifth as much and halves
-   the work on some grids. More than two passes of refinement gain nothing. Below a thousand vertices minimum fill is as
-   good as dissection, and much faster. */
-#define REFINE "f{bal=0.2,pass=2}"
+   the work on some grids. Longer refinement saves a twentieth of the factor for a third more time here. Below a thousand vertices minimum
+   fill is as good as dissection, and much faster. */
+#define REFINE "f{bal=0.2,pass=2,move=50}"
 #define SEPARATE "m{rat=0.7,vert=100,low=h{pass=4},asc=" REFINE "}|g{pass=2}" REFINE
 #define DISSECTION "n{sep=/(vert>1000)?(" SEPARATE ");,ole=f{cmin=0,cmax=100000,frat=0},ose=s}"
 
 /* Scotch hands half of its threads to each half of a graph, and its random choices follow the threads. So their number
    depends on the graph alone, and the system spreads them over whatever cores the rank may use. */
-enum { MOST_THREADS = 64, VERTICES_PER_THREAD = 2000 };
+enum { MOST_THREADS = 32, VERTICES_PER_THREAD = 5000 };
 
 typedef struct {
   SCOTCH_Context context;
@@ -54,7 +53,7 @@ static bool order_with_threads(SCOTCH_Graph *graph, SCOTCH_Strat *strategy, int 
   failed = failed || SCOTCH_contextThreadImport2(&crew.context, 0);
   failed =
       failed || SCOTCH_contextOptionSetNum(&crew.context, SCOTCH_OPTIONNUMDETERMINISTIC, 1) || SCOTCH_contextRandomClone(&crew.context);
-  if (!failed) SCOTCH_contextRandomSeed(&crew.context, getenv("SEED") ? atoi(getenv("SEED")) : 1);
+  if (!failed) SCOTCH_contextRandomSeed(&crew.context, 1);
   (void)SCOTCH_graphInit(&bound);
   failed =
       failed || SCOTCH_contextBindGraph(&crew.context, graph, &bound) || SCOTCH_graphOrder(&bound, strategy, NULL, order, NULL, NULL, NULL);
@@ -67,7 +66,6 @@ static bool order_with_threads(SCOTCH_Graph *graph, SCOTCH_Strat *strategy, int 
 
 static int thread_count(int vertices)
 {
-  if (getenv("THREADS")) return atoi(getenv("THREADS"));
   int threads = 1;
   while (threads < MOST_THREADS && 2 * threads * VERTICES_PER_THREAD <= vertices) threads *= 2;
   return threads;
@@ -104,7 +102,6 @@ int *ordering_dissect(Arena *arena, const Pattern *graph, bool find_blocks)
   SCOTCH_Num *wide = ARENA_HOST(&scratch, SCOTCH_Num, graph->rows);
   if (wide && graph->rows) {
     const char *how = find_blocks ? "c{rat=0.7,cpr=" DISSECTION ",unc=" DISSECTION "}" : DISSECTION;
-    if (getenv("STRAT")) how = getenv("STRAT");
     if (order_graph(&scratch, graph, how, wide))
       for (int i = 0; i < graph->rows; i++) order[i] = (int)wide[i];
     else device_fail(arena->device, DEVICE_OUT_OF_MEMORY, "Scotch ran out of host memory on a graph of %d vertices", graph->rows);

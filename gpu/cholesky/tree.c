@@ -3,10 +3,11 @@
    One pass goes through the elimination tree in postorder. It has one front open, and each column either joins that
    front or closes it and opens the next. */
 #include "tree.h"
-#include <stdlib.h>
 
-#define KNOB(name, value) (getenv(#name) ? atof(getenv(#name)) : value)
-static double SMALL_FRONT, ZERO_SHARE, ZERO_COLUMNS, MOST_DELAY;
+/* Below SMALL_FRONT pivots, a front costs the GPU the same whatever its zeros. Above, a join may add ZERO_COLUMNS columns'
+   worth of zeros, up to a share of the front, and lengthen a chain of pivots by one tile. */
+enum { SMALL_FRONT = 32, ZERO_COLUMNS = 16, MOST_DELAY = TILE };
+static const double zero_share = 0.15;
 
 /* Vertex `rows` is the parent of all roots. */
 typedef struct {
@@ -135,7 +136,7 @@ static bool worth_joining(const Builder *b, int columns, Addition added)
   const double pivots = (double)node->pivots * b->bs, boundary = (double)node->boundary * b->bs, rows = (double)added.rows * b->bs;
   if (pivots + columns * b->bs <= SMALL_FRONT) return rows <= fmax(TILE, boundary);
   if (fmin(pivots, added.ready - b->open.start) > MOST_DELAY) return false;
-  return rows * pivots <= ZERO_COLUMNS * boundary && b->open.zeros + rows * pivots <= ZERO_SHARE * pivots * (pivots / 2 + boundary + rows);
+  return rows * pivots <= ZERO_COLUMNS * boundary && b->open.zeros + rows * pivots <= zero_share * pivots * (pivots / 2 + boundary + rows);
 }
 
 static bool try_to_join(Builder *b, int first, int last)
@@ -193,10 +194,8 @@ static void group_columns(Builder *b, int small)
 
 Tree tree_build(Arena *arena, const Pattern *graph, int bs, const int *order)
 {
-  SMALL_FRONT = KNOB(SMALL_FRONT, 32), ZERO_SHARE = KNOB(ZERO_SHARE, 0.15), ZERO_COLUMNS = KNOB(ZERO_COLUMNS, 16),
-  MOST_DELAY = KNOB(MOST_DELAY, 64);
   Arena scratch = {.device = arena->device};
-  const int n = graph->rows, small = larger(1, (int)SMALL_FRONT / bs);
+  const int n = graph->rows, small = larger(1, SMALL_FRONT / bs);
   const Forest given = forest_new(&scratch, n);
   Builder b = {arena, graph, bs, forest_new(&scratch, n), .listed_by = ARENA_HOST(&scratch, int, n)};
   b.waiting = ARENA_HOST(&scratch, Pending, n);
