@@ -65,14 +65,15 @@ static PetscErrorCode ExpectValues(const void *bytes, size_t length, int rows, i
 
 static PetscErrorCode every_spelling_gives_the_same_matrix(void)
 {
-  const char *const texts[] = {BANNER "\n2 2 2\n1 1 4\n2 1 -0.5\n",
-                               "\xEF\xBB\xBF" BANNER "\r\n% caf\xC3\xA9\r\n\r\n 2\t2 2\r\n2 1 -5D-1 \r\n1 1 +4.",
-                               BANNER "\r2 2 2\r1 1 4\r2 1 -.5\r",
-                               "\n%matrixmarket MATRIX Coordinate DOUBLE Symmetric \n2 2 2\n1 2 -0.05q+01 % upper\n% more\n1 1 0.4+001\n\n",
-                               BANNER "\n2.0 2.0 2e0\n1.000e+00 1.000e+00 4\n0000000000000000000002 +1 -0.500000000000000000000000\n",
-                               GENERAL_FILE "\n2 2 6\n2 1 -1\n1 2 -0.5\n1 1 3\n2 2 0\n2 1 0.5\n1 1 1\n",
-                               MM "array real general\n2 2\n4\n-0.5\n-0.5\n0\n",
-                               MM "array real symmetric\n2 2\n4\n-0.5\n0\n"};
+  const char *const texts[] = {
+      BANNER "\n2 2 2\n1 1 4\n2 1 -0.5\n",
+      "\xEF\xBB\xBF" BANNER "\r\n% caf\xC3\xA9\r\n\r\n 2\t2 2\r\n2 1 -5D-1 \r\n1 1 +4.",
+      BANNER "\r2 2 2\r1 1 4\r2 1 -.5\r",
+      "\n%matrixmarket MATRIX Coordinate DOUBLE Symmetric title\n2 2 2\n1 2 -0.05q+01 % upper\n% more\n1 1 0.4+001\n\n",
+      BANNER "\n2.0 2.0 2e0\n1.000e+00 1.000e+00 4\n0000000000000000000002 +1 -0.500000000000000000000000\n",
+      GENERAL_FILE "\n2 2 6\n2 1 -1\n1 2 -0.5\n1 1 3\n2 2 0\n2 1 0.5\n1 1 1\n",
+      MM "array real general\n2 2\n4\n-0.5\n-0.5\n0\n",
+      MM "array real symmetric\n2 2\n4\n-0.5\n0\n"};
 
   for (int i = 0; i < COUNT(texts); i++) EXPECT_TEXT(texts[i], 2, 2, 4, -0.5, -0.5, 0);
   return 0;

@@ -1,11 +1,15 @@
-/* Turns PETSc's errors into one line each, and knows which of them every rank has met. */
+/* Turns PETSc's errors into one line each, and keeps an error on one rank from hanging the others. */
 #pragma once
 #include <petscsys.h>
 
+/* The exit statuses. */
+enum { SOLVED, MISSED, FAILED };
+
+/* Collective. */
 PetscErrorCode ErrorsCapture(void);
 
 /* The last error's message. */
 const char *ErrorMessage(void);
 
-/* Whether the last error was raised on every rank, so that they can go on together. It forgets that error. */
-PetscBool ErrorWasShared(void);
+/* Call this after an error. It returns if every rank has failed too, so that they can go on together. Otherwise it ends the job. */
+void MeetAfterError(void);

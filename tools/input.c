@@ -9,7 +9,6 @@ PetscErrorCode ShareError(MPI_Comm comm, PetscErrorCode error)
 
   PetscFunctionBegin;
   PetscCallMPI(MPI_Bcast(&code, 1, MPI_INT, 0, comm));
-  if (code) (void)PetscError(comm, __LINE__, PETSC_FUNCTION_NAME, __FILE__, (PetscErrorCode)code, PETSC_ERROR_REPEAT, " ");
   PetscFunctionReturn((PetscErrorCode)code);
 }
 

@@ -14,7 +14,7 @@ typedef PetscErrorCode Parser(const Input *input, Entries *entries);
 /* Collective. Reads what begins at `offset`. */
 PetscErrorCode EntriesRead(MPI_Comm comm, const char path[], PetscInt64 offset, Parser *parse, Entries *entries);
 
-/* Collective. Raises the first rank's error on every rank. */
+/* Collective. Returns the first rank's error on every rank. */
 PetscErrorCode ShareError(MPI_Comm comm, PetscErrorCode error);
 
 #define NEEDS_COMPLEX                                                                                                                      \

@@ -17,22 +17,22 @@ static size_t WholeLines(const char text[], size_t bytes)
 PetscErrorCode LinesRefill(Lines *l)
 {
   FILE *file = l->input->file;
-  size_t whole = 0;
+  size_t whole;
 
   PetscFunctionBegin;
   if (l->buffer) {
     l->filled -= (size_t)(l->end - l->buffer);
     memmove(l->buffer, l->end, l->filled);
   }
-  while (!whole && !feof(file)) {
-    if (l->filled >= l->capacity / 2) {
+  do {
+    if (!l->buffer || l->filled >= l->capacity / 2) {
       l->capacity = PetscMax(FIRST_CAPACITY, 2 * l->capacity);
       PetscCall(PetscRealloc(l->capacity + 1 + DECIMAL_PADDING, &l->buffer));
     }
     l->filled += fread(l->buffer + l->filled, 1, l->capacity - l->filled, file);
     PetscCheck(!ferror(file), PETSC_COMM_SELF, PETSC_ERR_FILE_READ, "Cannot read %s: %s", l->input->path, strerror(errno));
     whole = WholeLines(l->buffer, l->filled);
-  }
+  } while (!whole && !feof(file));
   if (!whole && l->filled) {
     l->unterminated = (PetscBool)(l->buffer[l->filled - 1] != '\r');
     l->buffer[l->filled++] = '\n';

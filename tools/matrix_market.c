@@ -164,7 +164,7 @@ static PetscErrorCode ReadBanner(Reader *r)
   r->entries->header.symmetry = (Symmetry)choice;
   REQUIRE(r, r->numbers || !r->array, "an array cannot be a pattern");
   REQUIRE(r, r->numbers < 2 || PetscDefined(USE_COMPLEX), NEEDS_COMPLEX);
-  PetscCall(FinishLine(r, "the end of the first line"));
+  LinesSkip(&r->lines);
   PetscFunctionReturn(0);
 }
 

@@ -5,8 +5,6 @@
 #include "request.h"
 #include "search.h"
 
-enum { SOLVED, MISSED, FAILED };
-
 /* Prints the time since the last phase. */
 static PetscErrorCode EndPhase(const char name[], double *clock)
 {
@@ -97,6 +95,23 @@ static PetscErrorCode LoadSystem(const Request *request, System *system, Vec *kn
   PetscFunctionReturn(0);
 }
 
+/* PETSc's own LU takes a zero on the diagonal only if it is stored. */
+static PetscErrorCode StoreDiagonal(Mat A)
+{
+  PetscInt first, end;
+  Mat zeros;
+
+  PetscFunctionBegin;
+  PetscCall(MatGetOwnershipRange(A, &first, &end));
+  PetscCall(MatCreateAIJ(PETSC_COMM_WORLD, end - first, end - first, PETSC_DETERMINE, PETSC_DETERMINE, 1, NULL, 0, NULL, &zeros));
+  for (PetscInt i = first; i < end; i++) PetscCall(MatSetValue(zeros, i, i, 0, INSERT_VALUES));
+  PetscCall(MatAssemblyBegin(zeros, MAT_FINAL_ASSEMBLY));
+  PetscCall(MatAssemblyEnd(zeros, MAT_FINAL_ASSEMBLY));
+  PetscCall(MatAXPY(A, 1, zeros, DIFFERENT_NONZERO_PATTERN));
+  PetscCall(MatDestroy(&zeros));
+  PetscFunctionReturn(0);
+}
+
 static PetscErrorCode PrintError(Vec x, Vec known)
 {
   PetscReal size, error;
@@ -148,6 +163,7 @@ static PetscErrorCode Run(int argc, char **argv, int *status)
   double clock = Now();
   PetscCall(LoadSystem(&request, &system, &known, &clock));
   PetscCall(FactsGather(system.A, &facts));
+  if (facts.zero_diagonals) PetscCall(StoreDiagonal(system.A));
   PetscCall(EndPhase("inspect", &clock));
   PetscCall(StartDevice(&cusparse));
   PetscCall(EndPhase("start-up", &clock));
@@ -171,10 +187,8 @@ int main(int argc, char **argv)
 
   if (PetscInitialize(&argc, &argv, NULL, usage) || ErrorsCapture()) return FAILED;
   if (Run(argc, argv, &status)) {
-    const PetscBool shared = ErrorWasShared();
-
-    (void)PetscFPrintf(shared ? PETSC_COMM_WORLD : PETSC_COMM_SELF, PETSC_STDERR, "gpuaij-solve: %s\n", ErrorMessage());
-    if (!shared) MPI_Abort(PETSC_COMM_WORLD, FAILED);
+    MeetAfterError();
+    (void)PetscFPrintf(PETSC_COMM_WORLD, PETSC_STDERR, "gpuaij-solve: %s\n", ErrorMessage());
     status = FAILED;
   }
   return PetscFinalize() ? FAILED : status;

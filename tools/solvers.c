@@ -4,7 +4,7 @@
 
 /* The fill of a direct solver grows faster than the matrix. Up to these numbers of rows it takes seconds, or for a last resort
    minutes, even on a 3D mesh. */
-enum { SMALL = 20000, HOST_DIRECT_ROWS = 100000, DEVICE_DIRECT_ROWS = 2000000 };
+enum { DENSE_ROWS = 5000, SMALL = 20000, HOST_DIRECT_ROWS = 100000, DEVICE_DIRECT_ROWS = 2000000 };
 
 #define GMRES "gpugmres -ksp_gmres_restart 100"
 #define FASTEST " -pc_factor_mat_ordering_type levelcolor"
@@ -57,24 +57,30 @@ static PetscBool Parallel(void)
   return (PetscBool)(ranks > 1);
 }
 
-/* LU on the host. PETSc's own does not pivot, so it is the last choice, and the iteration around it makes up for its shifts. */
+/* LU on the host. PETSc's own does not pivot: the iteration around it makes up for its shifts, or else LAPACK's takes over. */
 static PetscErrorCode AddHostDirect(Solvers *solvers, const Facts *facts)
 {
-  const char *pc = Parallel() ? "redundant -redundant_pc_factor_shift_type inblocks -redundant_pc_factor_shift_amount 1e-8"
-                              : "lu -pc_factor_shift_type inblocks -pc_factor_shift_amount 1e-8";
+  const char *ksp = "gmres -ksp_pc_side right";
 
   PetscFunctionBegin;
   if (facts->rows > HOST_DIRECT_ROWS) PetscFunctionReturn(0);
-  if (PetscDefined(HAVE_MUMPS)) pc = "lu -pc_factor_mat_solver_type mumps -mat_mumps_icntl_14 200 -mat_mumps_icntl_24 1";
-  else if (PetscDefined(HAVE_SUPERLU_DIST)) pc = "lu -pc_factor_mat_solver_type superlu_dist";
-  PetscCall(Add(solvers, "aij", "gmres -ksp_pc_side right", pc));
+  if (PetscDefined(HAVE_MUMPS)) {
+    PetscCall(Add(solvers, "aij", ksp, "lu -pc_factor_mat_solver_type mumps -mat_mumps_icntl_14 200 -mat_mumps_icntl_24 1"));
+  } else if (PetscDefined(HAVE_SUPERLU_DIST)) {
+    PetscCall(Add(solvers, "aij", ksp, "lu -pc_factor_mat_solver_type superlu_dist"));
+  } else {
+    PetscCall(Add(solvers, "aij", ksp,
+                  Parallel() ? "redundant -redundant_pc_factor_shift_type nonzero -redundant_pc_factor_shift_amount 1e-8"
+                             : "lu -pc_factor_shift_type nonzero -pc_factor_shift_amount 1e-8"));
+    if (facts->zero_diagonals && facts->rows <= DENSE_ROWS) PetscCall(Add(solvers, "dense", ksp, Parallel() ? "redundant" : "lu"));
+  }
   PetscFunctionReturn(0);
 }
 
 static PetscErrorCode AddCholesky(Solvers *solvers, const Facts *facts)
 {
   PetscFunctionBegin;
-  (void)solvers, (void)facts;
+  if (facts->rows <= DEVICE_DIRECT_ROWS) PetscCall(Add(solvers, "gpuaij", "gpucg", "gpucholesky"));
   PetscFunctionReturn(0);
 }
 

@@ -116,7 +116,7 @@ PetscErrorCode TrialRun(const System *system, const char options[], double patie
   *trial = (Trial){.options = options, .residual = INFINITY};
   PetscCall(OptionsPush(options));
   error = Solve(system, patience, &work, x, trial);
-  if (error && !ErrorWasShared()) PetscCall(error);
+  if (error) MeetAfterError();
   trial->raised = (PetscBool)(error != 0);
   if (error) PetscCall(PetscStrncpy(trial->ending, ErrorMessage(), sizeof trial->ending));
   else PetscCall(Judge(system, x, trial));
