@@ -17,7 +17,7 @@ from pathlib import Path
 
 Matrix = dict[tuple[int, int], float]
 case, *command = sys.argv[1:]
-os.environ["OMPI_MCA_odls_base_sigkill_timeout"] = "0"  # or Open MPI lingers for seconds after a non-zero status
+os.environ.update(OMPI_MCA_odls_base_sigkill_timeout="0")  # or Open MPI lingers for seconds after a non-zero status
 
 
 def run(status: int, *arguments: str) -> str:
@@ -81,7 +81,7 @@ def solve(matrix: Matrix, *options: str) -> str:
 def choice() -> None:
     output = solve(grid(12), "-log_view")
     expect(output, "^rows +144$", "^entries +672, from 3 to 5 ", "^bandwidth +12$", "^(symmetric|Hermitian) +yes")
-    expect(output, "^diagonal +144 positive, 0 zero, 144 dominant", "^solver .*-pc_type gpu(icc|cholesky)", "^solved")
+    expect(output, "^diagonal +144 positive, 0 zero, 144 dominant", "^solver .*-pc_type gpucholesky", "^solved")
     expect(output, *(rf"^{phase} +[\d.]+ s$" for phase in ["read", "assemble", "inspect", "set-up", "solve", "write"]))
     assert "was not used" not in output
     output = solve(grid(12, 0.3), "-log_view")
@@ -133,9 +133,19 @@ def compare() -> None:
 
 
 def compare_definite() -> None:
-    expect(solve(grid(12), "-compare"), r"^ +\d+ .*gpucg -pc_type gpuicc", r"^ +\d+ .*aij -ksp_type cg .*gamg")
+    output = solve(grid(12), "-compare")
+    expect(output, *(rf"^ +\d+ .*-pc_type {name}$" for name in ["gpuicc", "gpucholesky", "gamg"]))
     output = solve(grid(12), "-compare", "-pc_gpuicc_precision", "double")
     expect(output, "levelcolor -pc_gpuicc_precision double$", "^fastest +-mat_type .* -ksp_rtol 1e-08$")
+
+
+def laggards() -> None:
+    """IC is exact on a chain, and Jacobi needs an iteration for each of its rows to carry b to the far end."""
+    rows = 200_000
+    chain = {(i, j): 2.0 if i == j else -1.0 for i in range(rows) for j in (i - 1, i, i + 1) if 0 <= j < rows}
+    files = save("A.mtx", chain), save("b.mtx", {(rows - 1, 0): 1})
+    output = run(0, *files, "-compare", "-pc_factor_mat_ordering_type", "natural", "-ksp_max_it", "1000000")
+    expect(output, "^ +- .*gpucg -pc_type jacobi  # too slow$", "^ +- .* cg .*-pc_type jacobi  # too slow$")
 
 
 def bad_files() -> None:

@@ -87,7 +87,7 @@ PetscErrorCode FactsGather(Mat A, Facts *facts)
 PetscErrorCode FactsPrint(MPI_Comm comm, const Facts *f)
 {
   PetscFunctionBegin;
-  PetscCall(PetscPrintf(comm, "\nrows        %" PetscInt64_FMT "\n", f->rows));
+  PetscCall(PetscPrintf(comm, "rows        %" PetscInt64_FMT "\n", f->rows));
   PetscCall(PetscPrintf(comm, "entries     %" PetscInt64_FMT ", from %" PetscInt64_FMT " to %" PetscInt64_FMT " in a row\n", f->entries,
                         f->shortest_row, f->longest_row));
   PetscCall(PetscPrintf(comm, "bandwidth   %" PetscInt64_FMT "\n", f->bandwidth));

@@ -63,8 +63,8 @@ static PetscErrorCode MakeKnownSolution(Vec x)
   PetscFunctionReturn(0);
 }
 
-/* `known` is made only if the files hold no right-hand side. */
-static PetscErrorCode LoadSystem(const Request *request, System *system, Vec *known, double *clock)
+/* `source` says where b came from. `known` is made only if the files hold no right-hand side. */
+static PetscErrorCode LoadSystem(const Request *request, System *system, Vec *known, const char **source, double *clock)
 {
   Entries matrix, rhs = {0};
   PetscInt block_size;
@@ -80,7 +80,6 @@ static PetscErrorCode LoadSystem(const Request *request, System *system, Vec *kn
     PetscCall(EntriesRead(PETSC_COMM_WORLD, request->matrix, matrix.header.next_vector, AnyFormatParse, &rhs));
   if (rhs.path) PetscCall(CheckRHS(request, &rhs, rows));
   PetscCall(ChooseBlockSize(request, &matrix, &block_size));
-  PetscCall(PetscPrintf(PETSC_COMM_WORLD, "matrix      %s\nrhs         %s\n", matrix.path, rhs.path ? rhs.path : "A x, for a known x"));
   PetscCall(EndPhase("read", clock));
 
   PetscCall(EntriesToMat(PETSC_COMM_WORLD, &matrix, block_size, &system->A));
@@ -92,6 +91,7 @@ static PetscErrorCode LoadSystem(const Request *request, System *system, Vec *kn
     PetscCall(MatMult(system->A, *known, system->b));
   }
   PetscCall(EndPhase("assemble", clock));
+  *source = rhs.path ? rhs.path : "A x, for a known x";
   PetscFunctionReturn(0);
 }
 
@@ -138,7 +138,7 @@ static PetscErrorCode Conclude(const Request *request, const Trial *best, Vec x,
     PetscCall(EndPhase("write", &clock));
   }
   PetscCall(PetscPrintf(PETSC_COMM_WORLD, "%s: the true relative residual is %.2e, and the tolerance %.2e\n",
-                        best->solved ? "solved" : "MISSED", (double)best->residual, (double)request->rtol));
+                        best->solved ? "solved" : "MISSED", (double)best->residual, (double)best->tolerance));
   PetscCall(WarnOfUnusedOptions());
   PetscFunctionReturn(0);
 }
@@ -146,6 +146,7 @@ static PetscErrorCode Conclude(const Request *request, const Trial *best, Vec x,
 static PetscErrorCode Run(int argc, char **argv, int *status)
 {
   Vec x, known = NULL;
+  const char *source = NULL;
   PetscBool cusparse;
   Request request;
   Solvers solvers;
@@ -161,12 +162,13 @@ static PetscErrorCode Run(int argc, char **argv, int *status)
 
   System system = {.rtol = request.rtol, .atol = request.atol};
   double clock = Now();
-  PetscCall(LoadSystem(&request, &system, &known, &clock));
+  PetscCall(StartDevice(&cusparse));
+  PetscCall(EndPhase("start-up", &clock));
+  PetscCall(LoadSystem(&request, &system, &known, &source, &clock));
   PetscCall(FactsGather(system.A, &facts));
   if (facts.zero_diagonals) PetscCall(StoreDiagonal(system.A));
   PetscCall(EndPhase("inspect", &clock));
-  PetscCall(StartDevice(&cusparse));
-  PetscCall(EndPhase("start-up", &clock));
+  PetscCall(PetscPrintf(PETSC_COMM_WORLD, "\nrhs         %s\n", source));
   PetscCall(FactsPrint(PETSC_COMM_WORLD, &facts));
 
   PetscCall(VecDuplicate(system.b, &x));
@@ -191,5 +193,5 @@ int main(int argc, char **argv)
     (void)PetscFPrintf(PETSC_COMM_WORLD, PETSC_STDERR, "gpuaij-solve: %s\n", ErrorMessage());
     status = FAILED;
   }
-  return PetscFinalize() ? FAILED : status;
+  return PetscPopErrorHandler() || PetscFinalize() ? FAILED : status;
 }

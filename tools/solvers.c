@@ -61,9 +61,11 @@ static PetscBool Parallel(void)
 static PetscErrorCode AddHostDirect(Solvers *solvers, const Facts *facts)
 {
   const char *ksp = "gmres -ksp_pc_side right";
+  PetscBool chosen;
 
   PetscFunctionBegin;
-  if (facts->rows > HOST_DIRECT_ROWS) PetscFunctionReturn(0);
+  PetscCall(PetscOptionsHasName(NULL, NULL, "-pc_type", &chosen));
+  if (chosen || facts->rows > HOST_DIRECT_ROWS) PetscFunctionReturn(0);
   if (PetscDefined(HAVE_MUMPS)) {
     PetscCall(Add(solvers, "aij", ksp, "lu -pc_factor_mat_solver_type mumps -mat_mumps_icntl_14 200 -mat_mumps_icntl_24 1"));
   } else if (PetscDefined(HAVE_SUPERLU_DIST)) {

@@ -101,9 +101,10 @@ static PetscErrorCode Judge(const System *system, Vec x, Trial *trial)
   PetscCall(VecScale(r, 1 / scale));
   PetscCall(VecNorm(r, NORM_2, &residual));
   PetscCall(VecDestroy(&r));
-  if (PetscIsInfOrNanReal(residual)) PetscFunctionReturn(0);
-  trial->residual = norm > 0 ? residual / norm : residual;
-  trial->solved = (PetscBool)(residual <= PetscMax(system->rtol * norm, system->atol / scale));
+  norm = norm > 0 ? norm : 1;
+  if (!PetscIsInfOrNanReal(residual / norm)) trial->residual = residual / norm;
+  trial->tolerance = PetscMax(system->rtol, system->atol / scale / norm);
+  trial->solved = (PetscBool)(trial->residual <= trial->tolerance);
   PetscFunctionReturn(0);
 }
 

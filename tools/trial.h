@@ -13,7 +13,8 @@ typedef struct {
   const char *options;
   double setup, solve; /* seconds */
   PetscInt iterations;
-  PetscReal residual; /* |b - Ax| / |b|; infinite if there is no x */
+  PetscReal residual;  /* |b - Ax| / |b|; infinite if there is no x */
+  PetscReal tolerance; /* on that */
   PetscBool solved;
   PetscBool raised;  /* PETSc raised an error */
   char ending[1024]; /* PETSc's reason, or that error's message */

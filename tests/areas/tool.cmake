@@ -1,4 +1,4 @@
-# gpuaij-solve and its readers. What never reaches a solver runs once, on the host.
+# gpuaij-solve and its readers. What does not depend on the executor runs on the host alone.
 
 set(solve_tool ${CMAKE_CURRENT_SOURCE_DIR}/solve_tool.py)
 foreach(case choice hard status binary compare compare_definite)
@@ -7,4 +7,5 @@ endforeach()
 foreach(case bad_files bad_options usage)
   add_host_runs(solve_${case} RANKS 1 2 COMMAND ${solve_tool} ${case} @RANKS@ $<TARGET_FILE:gpuaij-solve>)
 endforeach()
+add_host_runs(solve_laggards RANKS 2 COMMAND ${solve_tool} laggards @RANKS@ $<TARGET_FILE:gpuaij-solve>)
 add_host_runs(reader RANKS 3 COMMAND @RANKS@ $<TARGET_FILE:test_reader> ${load})
