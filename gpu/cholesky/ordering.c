@@ -7,8 +7,8 @@
 #include <scotch.h>
 
 /* Each separator is the smaller of two: a multilevel one, and a refined level set, which costs a fifth as much and halves
-   the work on some grids. Longer refinement saves a twentieth of the factor for a third more time here. Below a thousand vertices minimum
-   fill is as good as dissection, and much faster. */
+   the work on some grids. Longer refinement would save a twentieth of the factor, and take a quarter more time. Below a
+   thousand vertices minimum fill is nearly as good as dissection, and much faster. */
 #define REFINE "f{bal=0.2,pass=2,move=50}"
 #define SEPARATE "m{rat=0.7,vert=100,low=h{pass=4},asc=" REFINE "}|g{pass=2}" REFINE
 #define DISSECTION "n{sep=/(vert>1000)?(" SEPARATE ");,ole=f{cmin=0,cmax=100000,frat=0},ose=s}"

@@ -124,7 +124,7 @@ static PetscErrorCode SolveDense(Mat F, PetscBool transposed, Mat B, Mat X)
   Mat whole;
 
   PetscFunctionBegin;
-  if (F->factorerrortype) PetscFunctionReturn(MatSetInf(X));
+  if (F->factorerrortype) PetscFunctionReturn(FillWithInfinity(X));
   PetscCall(CheckUsable(F));
   if (!exact->gather.whole) PetscFunctionReturn(FactorMatSolve(Sweep, &exact->gpu, transposed, B, X));
   PetscCall(GatherDense(&exact->gather, B, &whole));

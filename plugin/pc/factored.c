@@ -104,6 +104,19 @@ PetscErrorCode FactorMatSolve(Solve *solve, void *factor, PetscBool transposed, 
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+PetscErrorCode FillWithInfinity(Mat X)
+{
+  PetscFunctionBegin;
+  for (PetscInt j = 0; j < X->cmap->N; j++) {
+    Vec x;
+
+    PetscCall(MatDenseGetColumnVecWrite(X, j, &x));
+    PetscCall(VecSet(x, INFINITY));
+    PetscCall(MatDenseRestoreColumnVecWrite(X, j, &x));
+  }
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
 PetscErrorCode DescribeRow(PetscInt first_row, PetscInt block_row, PetscInt bs, char text[], size_t bytes)
 {
   const PetscInt row = PetscMax(first_row, 0) + block_row * bs;

@@ -17,6 +17,9 @@ typedef PetscErrorCode Solve(void *factor, PetscBool transposed, const Array *b,
 PetscErrorCode FactorSolve(Solve *solve, void *factor, PetscBool transposed, Vec b, Vec x);
 PetscErrorCode FactorMatSolve(Solve *solve, void *factor, PetscBool transposed, Mat B, Mat X);
 
+/* A failed factor answers with infinities, which is how every Krylov method learns of it. X is dense. */
+PetscErrorCode FillWithInfinity(Mat X);
+
 /* Names a block row as the user numbers it. `first_row` is the global number of row 0, or -1 if that is not known. */
 PetscErrorCode DescribeRow(PetscInt first_row, PetscInt block_row, PetscInt bs, char text[], size_t bytes);
 

@@ -130,7 +130,6 @@ static PetscErrorCode PCApplySymmetric_GPUILU(PC pc, Vec b, Vec x)
   return FactorRefuse(PetscObjectComm((PetscObject)pc), REFUSED_SYMMETRIC_SIDE, PETSC_TRUE);
 }
 
-/* A failed factor answers with infinities, which is how every Krylov method learns of it. */
 static PetscErrorCode Apply(PC pc, PetscBool transposed, Vec b, Vec x)
 {
   PC_GPUILU *ilu = pc->data;
@@ -152,14 +151,8 @@ static PetscErrorCode MatApply(PC pc, PetscBool transposed, Mat B, Mat X)
 
   PetscFunctionBegin;
   PetscCall(FollowBlock(pc, PETSC_COMM_SELF));
-  if (!ilu->failure) PetscCall(IncompleteMatSolve(ilu->factor->data, transposed, B, X));
-  for (PetscInt j = 0; ilu->failure && j < X->cmap->N; j++) {
-    Vec x;
-
-    PetscCall(MatDenseGetColumnVecWrite(X, j, &x));
-    PetscCall(Apply(pc, transposed, NULL, x));
-    PetscCall(MatDenseRestoreColumnVecWrite(X, j, &x));
-  }
+  if (ilu->failure) pc->failedreason = PC_FACTOR_NUMERIC_ZEROPIVOT;
+  PetscCall(ilu->failure ? FillWithInfinity(X) : IncompleteMatSolve(ilu->factor->data, transposed, B, X));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
