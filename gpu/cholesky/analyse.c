@@ -28,7 +28,7 @@ static Levelled number_fronts(Arena *host, const Tree *tree, int bs, int *node_o
   const int count = tree->count;
   int *eldest = ARENA_HOST(host, int, count + 1), *sibling = ARENA_HOST(host, int, count);
   Levelled levelled = {ARENA_HOST(host, Front, count), .level_front = ARENA_HOST(host, int, count + 1)};
-  if (!levelled.level_front) return levelled;
+  if (!levelled.level_front || !tree->nodes) return levelled;
   memset(eldest, 0xFF, sizeof(int) * (count + 1));
   for (int k = count - 1; k >= 0; k--) {
     sibling[k] = eldest[tree->nodes[k].parent + 1];

@@ -19,8 +19,7 @@ enum { MOST_THREADS = 32, VERTICES_PER_THREAD = 5000 };
 
 typedef struct {
   SCOTCH_Context context;
-  sem_t gate;
-  int started; /* threads, the caller among them; final once the gate opens */
+  sem_t gate; /* opens once the context knows how many threads there are */
 } Crew;
 
 typedef struct {
@@ -41,15 +40,16 @@ static void *work(void *argument)
 static bool order_with_threads(SCOTCH_Graph *graph, SCOTCH_Strat *strategy, int threads, SCOTCH_Num *order)
 {
   Worker workers[MOST_THREADS];
-  Crew crew = {.started = 1};
+  Crew crew;
+  int started = 1; /* the caller is one */
   SCOTCH_Graph bound;
   if (sem_init(&crew.gate, 0, 0) || SCOTCH_contextInit(&crew.context)) return false;
-  for (; crew.started < threads; crew.started++) {
-    workers[crew.started] = (Worker){&crew, crew.started};
-    if (pthread_create(&workers[crew.started].thread, NULL, work, &workers[crew.started])) break;
+  for (; started < threads; started++) {
+    workers[started] = (Worker){&crew, started};
+    if (pthread_create(&workers[started].thread, NULL, work, &workers[started])) break;
   }
-  bool failed = SCOTCH_contextThreadImport1(&crew.context, crew.started);
-  for (int i = 1; i < crew.started; i++) (void)sem_post(&crew.gate);
+  bool failed = SCOTCH_contextThreadImport1(&crew.context, started);
+  for (int i = 1; i < started; i++) (void)sem_post(&crew.gate);
   failed = failed || SCOTCH_contextThreadImport2(&crew.context, 0);
   failed =
       failed || SCOTCH_contextOptionSetNum(&crew.context, SCOTCH_OPTIONNUMDETERMINISTIC, 1) || SCOTCH_contextRandomClone(&crew.context);
@@ -59,7 +59,7 @@ static bool order_with_threads(SCOTCH_Graph *graph, SCOTCH_Strat *strategy, int 
       failed || SCOTCH_contextBindGraph(&crew.context, graph, &bound) || SCOTCH_graphOrder(&bound, strategy, NULL, order, NULL, NULL, NULL);
   SCOTCH_graphExit(&bound);
   SCOTCH_contextExit(&crew.context);
-  for (int i = 1; i < crew.started; i++) (void)pthread_join(workers[i].thread, NULL);
+  for (int i = 1; i < started; i++) (void)pthread_join(workers[i].thread, NULL);
   (void)sem_destroy(&crew.gate);
   return !failed;
 }

@@ -164,10 +164,10 @@ static bool open_front(Builder *b, int first, int last)
 {
   Tree *tree = &b->tree;
   if (b->room < tree->boundary_total + b->graph->rows) {
-    b->room = 2 * b->room + 4 * (size_t)b->graph->rows;
+    b->room *= 2;
     int *roomier = ARENA_HOST(b->arena, int, b->room);
     if (!roomier) return false;
-    if (tree->boundary) memcpy(roomier, tree->boundary, sizeof(int) * tree->boundary_total);
+    memcpy(roomier, tree->boundary, sizeof(int) * tree->boundary_total);
     arena_free(b->arena, tree->boundary);
     tree->boundary = roomier;
   }
@@ -200,12 +200,14 @@ Tree tree_build(Arena *arena, const Pattern *graph, int bs, const int *order)
   Builder b = {arena, graph, bs, forest_new(&scratch, n), .listed_by = ARENA_HOST(&scratch, int, n)};
   b.waiting = ARENA_HOST(&scratch, Pending, n);
   b.tree = (Tree){.order = ARENA_HOST(arena, int, n), .nodes = ARENA_HOST(arena, Node, n)};
-  if (b.tree.nodes) {
+  b.room = 4 * (size_t)n;
+  b.tree.boundary = ARENA_HOST(arena, int, b.room);
+  if (b.tree.nodes && b.tree.boundary) {
     memcpy(given.order, order, sizeof(int) * n);
     find_parents(graph, &given, b.listed_by);
     postorder(&scratch, n, small, &given, &b.forest);
   }
-  if (!arena->device->status) {
+  if (b.tree.nodes && b.tree.boundary && !arena->device->status) {
     memcpy(b.tree.order, b.forest.order, sizeof(int) * n);
     memset(b.listed_by, 0xFF, sizeof(int) * n);
     group_columns(&b, small);

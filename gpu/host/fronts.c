@@ -16,7 +16,7 @@ void host_factor_tiles(Device *device, const TileTask *task)
 
 void host_sweep_tree(Device *device, const TreeSweepTask *task)
 {
-  Scalar work[SWEEP_SCALARS(MOST_SOLVE_COLUMNS)];
+  Scalar work[SWEEP_SCALARS(MOST_SOLVE_COLUMNS)] = {0};
   (void)device;
   for (int k = 0; k < task->job_count; k++)
     if (task->backward) sweep_backward(MOST_SOLVE_COLUMNS, task, task->jobs[k], work, alone);
