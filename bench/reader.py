@@ -20,6 +20,7 @@ from typing import NamedTuple
 import numpy as np
 import scipy.io
 import scipy.sparse
+from numpy.typing import NDArray
 from threadpoolctl import threadpool_limits  # type: ignore[import-not-found, import-untyped, unused-ignore]
 
 
@@ -69,7 +70,7 @@ def generate(folder: Path, count: int, seed: int) -> None:
     by_column, shuffled = np.lexsort((row, col)), random.permutation(count)
     edge = math.isqrt(count)
 
-    def write(name: str, kind: str, sizes: str, table: np.ndarray, line: str) -> None:
+    def write(name: str, kind: str, sizes: str, table: NDArray[np.float64], line: str) -> None:
         np.savetxt(folder / f"{name}.mtx", table, line, header=f"%%MatrixMarket matrix {kind}\n{sizes}", comments="")
 
     sizes, table = f"{size} {size} {count}", np.column_stack((row + 1, col + 1, value))

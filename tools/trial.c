@@ -20,11 +20,14 @@ double Now(void)
 
 PetscErrorCode StartDevice(PetscBool *cusparse)
 {
+  PetscInt row;
   Mat A;
   Vec x, y;
 
   PetscFunctionBegin;
   PetscCall(MatCreateAIJ(PETSC_COMM_WORLD, 1, 1, PETSC_DETERMINE, PETSC_DETERMINE, 1, NULL, 0, NULL, &A));
+  PetscCall(MatGetOwnershipRange(A, &row, NULL));
+  PetscCall(MatSetValue(A, row, row, 1, INSERT_VALUES));
   PetscCall(MatAssemblyBegin(A, MAT_FINAL_ASSEMBLY));
   PetscCall(MatAssemblyEnd(A, MAT_FINAL_ASSEMBLY));
   PetscCall(MatConvert(A, MATGPUAIJ, MAT_INPLACE_MATRIX, &A));
