@@ -146,16 +146,16 @@ static PetscErrorCode Time(const Direct *solver, Mat A, Figures *f)
   *f = (Figures){.analyse = INFINITY, .first = INFINITY};
   PetscCall(OperandsCreate(A, solver->mat_type, &o));
   PetscCall(TimeFirstSolve(solver, &o, &state, f));
-  for (int tries = 1; tries < TRIES && tries * f->first < 4 * ENOUGH_MS; tries++) {
+  for (int tries = 1; tries < (solver->slow ? 1 : TRIES); tries++) {
     PetscCall(solver->close(state, &f->entries));
     PetscCall(TimeFirstSolve(solver, &o, &state, f));
   }
   TIME_BEST(f->factor, (PetscErrorCode)0, solver->factor(state));
   TIME_REPEATED(f->solve, solver->solve(state, o.B[0], o.X[0]));
-  if (!solver->one_column) TIME_REPEATED(f->solve_eight, solver->solve(state, o.B[1], o.X[1]));
+  if (!solver->slow) TIME_REPEATED(f->solve_eight, solver->solve(state, o.B[1], o.X[1]));
   PetscCall(solver->close(state, &f->entries));
   for (int i = 0; i < 2; i++) {
-    if (i == 0 || !solver->one_column) PetscCall(BackwardError(A, o.B[i], o.X[i], &f->error));
+    if (i == 0 || !solver->slow) PetscCall(BackwardError(A, o.B[i], o.X[i], &f->error));
     PetscCall(MatDestroy(&o.B[i]));
     PetscCall(MatDestroy(&o.X[i]));
   }

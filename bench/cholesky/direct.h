@@ -11,7 +11,7 @@ typedef struct {
   PetscErrorCode (*factor)(void *state);
   PetscErrorCode (*solve)(void *state, Mat B, Mat X);
   PetscErrorCode (*close)(void *state, double *entries); /* of the factor; 0 if not known */
-  PetscBool one_column;
+  PetscBool slow;                                        /* is analysed once, and takes one column */
 } Direct;
 
 /* Those that this build has, up to one without a name. */

@@ -157,6 +157,11 @@ static PetscErrorCode CusolverClose(void *state, double *entries)
 
   #if defined(HAVE_CUDSS)
     #include <cudss.h>
+    #if CUDSS_VERSION < 800
+      #define INDEX_TYPES CUDA_R_32I
+    #else
+      #define INDEX_TYPES CUDA_R_32I, CUDA_R_32I
+    #endif
 
 typedef struct {
   cudssHandle_t handle;
@@ -177,7 +182,7 @@ static PetscErrorCode CudssOpen(Mat A, void **state)
   s->rows = m.rows;
   CUDA(cudssCreate(&s->handle) || cudssConfigCreate(&s->config) || cudssDataCreate(s->handle, &s->data));
   CUDA(cudssSetThreadingLayer(s->handle, NULL));
-  CUDA(cudssMatrixCreateCsr(&s->A, m.rows, m.rows, m.entries, (void *)m.start, NULL, (void *)m.col, (void *)m.values, CUDA_R_32I,
+  CUDA(cudssMatrixCreateCsr(&s->A, m.rows, m.rows, m.entries, (void *)m.start, NULL, (void *)m.col, (void *)m.values, INDEX_TYPES,
                             CUDA_R_64F, CUDSS_MTYPE_SPD, CUDSS_MVIEW_LOWER, CUDSS_BASE_ZERO));
   *state = s;
   PetscFunctionReturn(0);
