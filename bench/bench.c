@@ -44,7 +44,6 @@ static PetscErrorCode Load(const char path[], Mat *A)
 /* A file is solved by BiCGStab, which asks nothing of its matrix. */
 static PetscErrorCode MakeSystem(const char name[], PetscBool is_file, int seed, System *system)
 {
-  char text[128], *rest;
   Problem problem;
 
   PetscFunctionBeginUser;
@@ -52,12 +51,7 @@ static PetscErrorCode MakeSystem(const char name[], PetscBool is_file, int seed,
   if (is_file) {
     PetscCall(Load(name, &system->A));
   } else {
-    PetscCall(PetscStrncpy(text, name, sizeof text));
-    rest = text + strcspn(text, ":");
-    if (*rest) *rest++ = 0;
-    PetscCall(ProblemFind(text, &problem));
-    if (*rest) problem.edge = (int)strtol(rest, &rest, 10);
-    if (*rest) problem.bs = (int)strtol(rest + 1, NULL, 10);
+    PetscCall(ProblemParse(name, &problem));
     problem.seed = seed;
     system->symmetric = (PetscBool)(problem.wind == 0);
     PetscCall(ProblemMatrix(&problem, &system->A));

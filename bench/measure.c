@@ -19,7 +19,7 @@ double Now(void)
   return now;
 }
 
-static PetscErrorCode ExpectClose(const char what[], Vec x, Vec reference, double tolerance)
+PetscErrorCode ExpectClose(const char what[], Vec x, Vec reference, double tolerance)
 {
   PetscReal error, size;
   Vec difference;
@@ -31,8 +31,7 @@ static PetscErrorCode ExpectClose(const char what[], Vec x, Vec reference, doubl
   PetscCall(VecNorm(difference, NORM_2, &error));
   PetscCall(VecNorm(reference, NORM_2, &size));
   PetscCall(VecDestroy(&difference));
-  PetscCheck(error <= tolerance * size, PETSC_COMM_WORLD, PETSC_ERR_PLIB, "%s is off by %g of the CPU's result", what,
-             (double)(error / size));
+  PetscCheck(error <= tolerance * size, PETSC_COMM_WORLD, PETSC_ERR_PLIB, "%s is off by %g of the reference", what, (double)(error / size));
   PetscFunctionReturn(0);
 }
 

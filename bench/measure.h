@@ -56,6 +56,9 @@ enum { REPEATS = 20 };
 
 enum { TRIES = 3, ENOUGH_MS = 500 };
 
+/* Raises an error, which begins with `what`, unless x is within a relative tolerance of the reference. */
+PetscErrorCode ExpectClose(const char what[], Vec x, Vec reference, double tolerance);
+
 /* Compares x with the same preconditioner applied to b on the CPU. */
 PetscErrorCode ExpectApplication(const System *system, const char options[], Vec x, double tolerance);
 

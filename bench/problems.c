@@ -21,6 +21,20 @@ PetscErrorCode ProblemFind(const char name[], Problem *problem)
   PetscFunctionReturn(0);
 }
 
+PetscErrorCode ProblemParse(const char text[], Problem *problem)
+{
+  char name[128], *rest;
+
+  PetscFunctionBeginUser;
+  PetscCall(PetscStrncpy(name, text, sizeof name));
+  rest = name + strcspn(name, ":");
+  if (*rest) *rest++ = 0;
+  PetscCall(ProblemFind(name, problem));
+  if (*rest) problem->edge = (int)strtol(rest, &rest, 10);
+  if (*rest) problem->bs = (int)strtol(rest + 1, NULL, 10);
+  PetscFunctionReturn(0);
+}
+
 static double Uniform(uint64_t seed, uint64_t a, uint64_t b)
 {
   for (int round = 0; round < 3; round++) {

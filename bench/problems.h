@@ -15,6 +15,9 @@ typedef struct {
 
 PetscErrorCode ProblemFind(const char name[], Problem *problem);
 
+/* From NAME[:EDGE[:BLOCK SIZE]]. */
+PetscErrorCode ProblemParse(const char text[], Problem *problem);
+
 /* Plain AIJ on PETSC_COMM_WORLD. */
 PetscErrorCode ProblemMatrix(const Problem *problem, Mat *A);
 

@@ -10,3 +10,8 @@ foreach(source IN LISTS sources)
     target_link_libraries(${name} PRIVATE gpuaij::petsc)
   endif()
 endforeach()
+
+if(TARGET gpuaij_module)
+  add_executable(fortran_csr fortran_csr.F90)
+  target_link_libraries(fortran_csr PRIVATE gpuaij_module)
+endif()

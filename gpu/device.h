@@ -11,7 +11,7 @@ extern "C" {
 
 typedef struct Executor Executor;
 
-typedef enum { DEVICE_OK, DEVICE_OUT_OF_MEMORY, DEVICE_TOO_LARGE, DEVICE_FAULT } DeviceStatus;
+typedef enum { DEVICE_OK, DEVICE_OUT_OF_MEMORY, DEVICE_TOO_LARGE, DEVICE_FAULT, DEVICE_BAD_INPUT } DeviceStatus;
 
 typedef struct {
   double copies, bytes;
@@ -41,6 +41,9 @@ typedef enum {
   MEMORY_PINNED, /* host memory that the device copies without waiting, and that kernels may write */
   MEMORY_HOST,
 } Memory;
+
+/* Where a caller's array lies. Kernels reach the last two; the host may read the last as soon as it has control. */
+typedef enum { PLACE_ELSEWHERE, PLACE_DEVICE, PLACE_MANAGED } Place;
 
 void device_open_host(Device *device);
 void device_open_cuda(Device *device, int index); /* a negative index keeps the calling thread's GPU */

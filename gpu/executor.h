@@ -12,6 +12,10 @@
   X(shorten_columns, ShortenTask)                                                                                                          \
   X(list_long_rows, LongRowsTask)                                                                                                          \
   X(gather_values, GatherTask)                                                                                                             \
+  X(sum_sources, SumTask)                                                                                                                  \
+  X(edit_values, EditTask)                                                                                                                 \
+  X(mark_dense, DenseTask)                                                                                                                 \
+  X(list_dense, DenseTask)                                                                                                                 \
   X(move_indices, IndexTask)                                                                                                               \
   X(move_scalars, MoveTask)                                                                                                                \
   X(size_bitmaps, ColorTask)                                                                                                               \
@@ -32,6 +36,9 @@ struct Executor {
   void *(*allocate)(Device *, Memory, size_t bytes); /* NULL if there is no room */
   void (*release)(Device *, Memory, void *);
   size_t (*free_bytes)(Device *);
+  Place (*locate)(Device *, const void *);
+  bool (*pin)(Device *, void *host, size_t bytes); /* false if the memory stays as it was */
+  void (*unpin)(Device *, void *host);
   void (*copy)(Device *, void *to, const void *from, size_t bytes);
   void (*fill)(Device *, void *to, int byte, size_t bytes);
   void (*mark)(Device *);
@@ -52,6 +59,7 @@ struct Executor {
 
   /* These are specialised on the block size. */
   void (*multiply)(Device *, const ProductTask *);
+  void (*multiply_columns)(Device *, const ColumnsTask *);
   void (*factor)(Device *, const FactorTask *);
   void (*sweep)(Device *, const SweepTask *);
 

@@ -81,3 +81,27 @@ void product_apply(Device *device, const Product *product, const Scalar *x, cons
   task.y = y;
   DEVICE_RUN(device, multiply, &task);
 }
+
+void product_apply_scaled(Device *device, const Product *product, const Scaled *scaled, Scalar *spare)
+{
+  ColumnsTask task = {*product, number_of(scaled->alpha), number_of(scaled->beta), scaled->columns, scaled->x.stride, scaled->y.stride};
+  task.product.x = scaled->x.values;
+  task.product.y = scaled->y.values;
+  if (device->status || scaled->columns == 0) return;
+  if (product->long_count == 0 || scaled->alpha == 0) {
+    DEVICE_RUN(device, multiply_columns, &task);
+    return;
+  }
+
+  /* Long rows need the many lanes that the plain product gives them. Told of no other rows, it does only those. */
+  Product long_rows = *product;
+  long_rows.matrix.pattern.rows = 0;
+  task.columns = 1;
+  task.long_sums = spare;
+  for (int column = 0; column < scaled->columns; column++) {
+    task.product.x = scaled->x.values + column * task.x_stride;
+    task.product.y = scaled->y.values + column * task.y_stride;
+    product_apply(device, &long_rows, task.product.x, NULL, spare);
+    DEVICE_RUN(device, multiply_columns, &task);
+  }
+}

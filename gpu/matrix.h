@@ -20,3 +20,13 @@ Product product_plan(Arena *arena, const Matrix *matrix);
 
 /* y = A x + addend. The addend may be y, or NULL. */
 void product_apply(Device *device, const Product *product, const Scalar *x, const Scalar *addend, Scalar *y);
+
+/* Y = alpha A X + beta Y, with the rules of ColumnsTask. */
+typedef struct {
+  Scalar alpha, beta;
+  Columns x, y;
+  int columns;
+} Scaled;
+
+/* `spare` has room for a column of Y. It is used only if the product has long rows. */
+void product_apply_scaled(Device *device, const Product *product, const Scaled *scaled, Scalar *spare);

@@ -1,5 +1,6 @@
 /* The device's copy of one host matrix. */
 #include "mirror.h"
+#include "dense.h"
 
 /* Blocks save most of the column indices, a sixth of the bytes, so padding pays only while it adds less than that. */
 static const double least_block_fill = 0.85;
@@ -50,22 +51,49 @@ void mirror_set_pattern(Mirror *mirror, Device *device, const HostPattern *host)
   if (!stored->column_major) stored->pattern = (Pattern){0};
 }
 
+void mirror_set_dense(Mirror *mirror, Device *device, const Dense *dense)
+{
+  mirror_free(mirror);
+  mirror->arena.device = device;
+  mirror->matrix = matrix_from_dense(&mirror->arena, dense);
+  mirror->stored.bs = mirror->declared_bs = 1;
+  mirror->host_scalars = matrix_scalars(&mirror->matrix);
+}
+
+Scalar *mirror_open_values(const Mirror *mirror, Arena *scratch, bool keep)
+{
+  if (!mirror->stored.pattern.start) return mirror->matrix.values;
+  Matrix staged = mirror->stored;
+  staged.values = ARENA_NEW(scratch, Scalar, mirror->host_scalars);
+  if (keep) matrix_gather(scratch->device, &staged, &mirror->matrix, (Lookup){0});
+  return staged.values;
+}
+
+void mirror_close_values(Mirror *mirror, Scalar *values)
+{
+  Matrix staged = mirror->stored;
+  staged.values = values;
+  if (staged.pattern.start) matrix_gather(mirror->arena.device, &mirror->matrix, &staged, (Lookup){.reading = mirror->reading});
+  mirror->transposed.current = false;
+}
+
 void mirror_set_values(Mirror *mirror, const Scalar *host_values)
 {
   Device *device = mirror->arena.device;
-  const size_t bytes = mirror->host_scalars * sizeof(Scalar);
-  mirror->transposed.current = false;
-  if (mirror->stored.pattern.start) {
-    Arena scratch = {.device = device};
-    Matrix staged = mirror->stored;
-    staged.values = ARENA_NEW(&scratch, char, bytes);
-    device_upload(device, staged.values, host_values, bytes);
-    matrix_gather(device, &mirror->matrix, &staged, (Lookup){.reading = mirror->reading});
-    arena_release(&scratch);
-  } else {
-    device_upload(device, mirror->matrix.values, host_values, bytes);
-  }
+  Arena scratch = {.device = device};
+  Scalar *values = mirror_open_values(mirror, &scratch, false);
+  device_upload(device, values, host_values, mirror->host_scalars * sizeof(Scalar));
+  mirror_close_values(mirror, values);
+  arena_release(&scratch);
   device_wait(device); /* the user's array may be pinned, and then the copy has only been queued */
+}
+
+void mirror_edit(Mirror *mirror, const Edit *edit)
+{
+  const Matrix *matrix = &mirror->matrix;
+  DEVICE_RUN(mirror->arena.device, edit_values, matrix->pattern.rows, pattern_lanes(&matrix->pattern, matrix->bs),
+             &(EditTask){*matrix, *edit});
+  mirror->transposed.current = false;
 }
 
 const Product *mirror_product(Mirror *mirror, bool transposed)

@@ -30,6 +30,16 @@ void mirror_set_pattern(Mirror *mirror, Device *device, const HostPattern *host)
 void mirror_set_values(Mirror *mirror, const Scalar *host_values);
 void mirror_free(Mirror *mirror);
 
+/* Device memory for new values in the host's order, which mirror_close_values() then takes. If `keep`, it holds the
+   present values; that is for AIJ only. */
+Scalar *mirror_open_values(const Mirror *mirror, Arena *scratch, bool keep);
+void mirror_close_values(Mirror *mirror, Scalar *values);
+
+void mirror_edit(Mirror *mirror, const Edit *edit);
+
+/* Becomes the mirror of the AIJ matrix, without blocks, that mirror->matrix then describes. */
+void mirror_set_dense(Mirror *mirror, Device *device, const Dense *dense);
+
 /* Planned on first use, so that a mirror that only feeds a factorization pays nothing for it. */
 const Product *mirror_product(Mirror *mirror, bool transposed);
 

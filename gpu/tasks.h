@@ -161,6 +161,83 @@ typedef struct {
   Scalar *y;
 } ProductTask;
 
+/* A scalar inside a task. The two compilers align a complex Scalar differently, and would lay the task out differently. */
+typedef struct {
+  double real, imaginary;
+} Number;
+
+PURE_FN Number number_of(Scalar value)
+{
+  const Number number = {REAL_PART(value), IMAG_PART(value)};
+  return number;
+}
+
+PURE_FN Scalar scalar_of(Number number)
+{
+  return MAKE_SCALAR(number.real, number.imaginary);
+}
+
+PURE_FN bool equals(Number number, double real)
+{
+  return number.real == real && (SCALAR_PARTS == 1 || number.imaginary == 0);
+}
+
+/* Y = alpha A X + beta Y. An alpha of zero reads no X, and a beta of zero no Y. */
+typedef struct {
+  ProductTask product; /* with the first column of X and of Y */
+  Number alpha, beta;
+  int columns;
+  size_t x_stride, y_stride;
+  const Scalar *long_sums; /* A x in the long rows, for a single column; NULL to sum them like the others */
+} ColumnsTask;
+
+/* Value p of a matrix is the sum of the inputs source[start[p]] to source[start[p + 1] - 1]. NULL is the identity. */
+typedef struct {
+  const int *start, *source;
+} SumLists;
+
+/* The inputs are numbered through `own` and on through `received`. */
+typedef struct {
+  SumLists lists;
+  const Scalar *own, *received;
+  int own_count;
+  Scalar *to;
+  bool add;
+} SumTask;
+
+typedef enum { EDIT_ZERO, EDIT_SCALE, EDIT_SHIFT, EDIT_SIDES } EditKind;
+
+typedef struct {
+  EditKind kind;
+  Number amount;              /* of a scaling or a shift */
+  const Scalar *left, *right; /* the factors of the rows and of the columns; either may be NULL */
+} Edit;
+
+typedef struct {
+  Matrix matrix;
+  Edit edit;
+} EditTask;
+
+/* Element (r, c) is values[r * down + c * across]. */
+typedef struct {
+  const Scalar *values;
+  int rows, cols;
+  size_t down, across;
+  double tolerance;
+} Dense;
+
+/* Each row of a dense matrix is cut into runs of this many columns, one for each bit of a word. */
+enum { RUN_COLUMNS = 64 };
+
+typedef struct {
+  Dense dense;
+  int runs_per_row;
+  uint64_t *kept;            /* for each run, down the rows first */
+  int *places;               /* for each run, along the rows first: its count, or its first place in `to` */
+  unsigned long long *total; /* of the counts; may be NULL */
+  Matrix to;
+} DenseTask;
+
 typedef enum { SHIFT_NONE, SHIFT_NONZERO, SHIFT_DEFINITE, SHIFT_IN_BLOCKS } ShiftType;
 typedef enum { FAILURE_NOT_FINITE, FAILURE_PIVOT } FailureKind;
 

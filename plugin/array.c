@@ -1,5 +1,6 @@
-/* Vectors and dense matrices as device arrays. */
+/* Vectors, dense matrices and raw arrays as device arrays. */
 #include "array.h"
+#include "gpu/executor.h"
 
 /* Calls the getter or restorer for the array's kind of access: PREFIX{Read,Write,}SUFFIX(object, &array, ...). */
 #define BY_ACCESS(a, object, PREFIX, SUFFIX, ...)                                                                                          \
@@ -27,6 +28,19 @@ static PetscErrorCode ArrayCopy(Array *a, Event direction)
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+static PetscErrorCode ArrayStage(Array *a, Device *device, PetscBool staged, int slot)
+{
+  const size_t scalars = (size_t)a->rows * a->columns;
+
+  PetscFunctionBegin;
+  a->own.device = device;
+  a->staged = staged;
+  a->device = (Columns){(Scalar *)a->array, a->lda};
+  if (staged) a->device = (Columns){slot == OWN_MEMORY ? ARENA_NEW(&a->own, Scalar, scalars) : DeviceStaging(slot, scalars), a->rows};
+  if (staged && a->access != ACCESS_WRITE) PetscCall(ArrayCopy(a, EVENT_VECTOR_IN));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
 static PetscErrorCode ArrayOpen(Array *a, int slot)
 {
   PetscMemType memory = PETSC_MEMTYPE_HOST;
@@ -42,10 +56,7 @@ static PetscErrorCode ArrayOpen(Array *a, int slot)
   else if (a->on_host) PetscCall(BY_ACCESS(a, a->dense, MatDenseGetArray, ));
   else PetscCall(BY_ACCESS(a, a->dense, MatDenseGetArray, AndMemType, &memory));
 
-  a->staged = (PetscBool)(!device->is_host && PetscMemTypeHost(memory));
-  a->device = (Columns){(Scalar *)a->array, a->lda};
-  if (a->staged) a->device = (Columns){DeviceStaging(slot, (size_t)a->rows * a->columns), a->rows};
-  if (a->staged && a->access != ACCESS_WRITE) PetscCall(ArrayCopy(a, EVENT_VECTOR_IN));
+  PetscCall(ArrayStage(a, device, (PetscBool)(!device->is_host && PetscMemTypeHost(memory)), slot));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -68,13 +79,62 @@ PetscErrorCode ArrayOpenDense(Mat dense, Access access, int slot, Array *array)
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+/* Fails the device if it cannot use the caller's array. */
+static PetscErrorCode RawCheck(const char name[], const void *raw, size_t bytes, Device **device)
+{
+  PetscMemType memory = PETSC_MEMTYPE_HOST;
+
+  PetscFunctionBegin;
+  PetscCall(DeviceGet(device));
+  if (bytes && !raw) device_fail(*device, DEVICE_BAD_INPUT, "the array of %s is NULL", name);
+  if (bytes && raw && (*device)->is_host) PetscCall(PetscGetMemType(raw, &memory));
+  if (!PetscMemTypeHost(memory)) device_fail(*device, DEVICE_BAD_INPUT, "the array of %s is on a GPU, but gpuaij runs on the host", name);
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode ArrayOpenRaw(Raw raw, Access access, int slot, Array *array)
+{
+  Device *device;
+
+  PetscFunctionBegin;
+  PetscCall(RawCheck(raw.name, raw.values, sizeof(Scalar) * raw.rows * raw.columns, &device));
+  const Place place = device->executor->locate(device, raw.values);
+  *array = (Array){.access = access, .array = (PetscScalar *)raw.values, .rows = raw.rows, .columns = raw.columns, .lda = raw.lda};
+  array->managed = (PetscBool)(place == PLACE_MANAGED);
+  PetscCall(ArrayStage(array, device, (PetscBool)(place == PLACE_ELSEWHERE), slot));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode RawCopy(const char name[], const void *raw, void *to, const void *from, size_t bytes)
+{
+  Device *device;
+
+  PetscFunctionBegin;
+  PetscCall(RawCheck(name, raw, bytes, &device));
+  device_copy(device, to, from, bytes);
+  device_wait(device);
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode RawRead(const char name[], const void *raw, void *host, size_t bytes)
+{
+  return RawCopy(name, raw, host, raw, bytes);
+}
+
+PetscErrorCode RawWrite(const char name[], void *raw, const void *host, size_t bytes)
+{
+  return RawCopy(name, raw, raw, host, bytes);
+}
+
 PetscErrorCode ArrayClose(Array *a)
 {
   PetscFunctionBegin;
   if (a->staged && a->access != ACCESS_READ) PetscCall(ArrayCopy(a, EVENT_VECTOR_OUT));
+  if (a->managed) device_wait(a->own.device);
+  arena_release(&a->own);
   if (a->vec && a->on_host) PetscCall(BY_ACCESS(a, a->vec, VecRestoreArray, ));
   else if (a->vec) PetscCall(BY_ACCESS(a, a->vec, VecRestoreArray, AndMemType));
-  else if (a->on_host) PetscCall(BY_ACCESS(a, a->dense, MatDenseRestoreArray, ));
-  else PetscCall(BY_ACCESS(a, a->dense, MatDenseRestoreArray, AndMemType));
+  else if (a->dense && a->on_host) PetscCall(BY_ACCESS(a, a->dense, MatDenseRestoreArray, ));
+  else if (a->dense) PetscCall(BY_ACCESS(a, a->dense, MatDenseRestoreArray, AndMemType));
   PetscFunctionReturn(PETSC_SUCCESS);
 }

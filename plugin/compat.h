@@ -54,6 +54,22 @@ typedef PetscErrorCode KSPOrthogonalizationFn(KSP, PetscInt);
   #define MatDenseRestoreArrayWriteAndMemType MatDenseRestoreArrayWrite
 #endif
 
+/* From 3.22, the server of -mpi_linear_solver_server keeps matrices in shared memory, which PetscFree() never sees. */
+#if PETSC_VERSION_GE(3, 22, 0)
+  #define MATRICES_MAY_BE_SHARED PCMPIServerActive
+#else
+  #define MATRICES_MAY_BE_SHARED PETSC_FALSE
+#endif
+
+/* The private header of the Fortran stubs, if PETSc has them. */
+#if defined(PETSC_USE_FORTRAN_BINDINGS) || (PETSC_VERSION_LT(3, 20, 0) && defined(PETSC_HAVE_FORTRAN))
+  #if PETSC_VERSION_GE(3, 23, 0)
+    #define FORTRAN_STUBS_HEADER <petsc/private/ftnimpl.h>
+  #else
+    #define FORTRAN_STUBS_HEADER <petsc/private/fortranimpl.h>
+  #endif
+#endif
+
 static inline PetscErrorCode PetscStream(void **stream)
 {
   PetscFunctionBegin;

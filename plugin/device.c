@@ -1,9 +1,11 @@
 /* The rank's device: choosing it, logging the work done on it, and turning its errors into PETSc's. */
 #include "device.h"
+#include "pinned.h"
 
 typedef enum { CHOOSE_AUTO, CHOOSE_CUDA, CHOOSE_HOST } Choice;
 
 static struct {
+  PetscBool initialized;
   Choice choice;
   PetscReal memory_limit;
   PetscMPIInt node_rank;
@@ -34,10 +36,11 @@ PetscErrorCode DeviceInitialize(void)
 {
   static const char *const choices[] = {"auto", "cuda", "host"};
   static const char *const names[EVENT_COUNT] = {
-      [EVENT_PATTERN] = "GpuaijPattern",  [EVENT_VALUES] = "GpuaijValues",       [EVENT_MULT] = "GpuaijMult",
-      [EVENT_ANALYSE] = "GpuaijAnalyse",  [EVENT_FACTOR] = "GpuaijFactor",       [EVENT_SWEEP] = "GpuaijSweep",
-      [EVENT_COLOR] = "GpuaijColor",      [EVENT_VECTOR_PASS] = "GpuaijVecPass", [EVENT_VECTOR_IN] = "GpuaijVecIn",
-      [EVENT_VECTOR_OUT] = "GpuaijVecOut"};
+      [EVENT_PATTERN] = "GpuaijPattern",   [EVENT_VALUES] = "GpuaijValues",       [EVENT_MULT] = "GpuaijMult",
+      [EVENT_ANALYSE] = "GpuaijAnalyse",   [EVENT_FACTOR] = "GpuaijFactor",       [EVENT_SWEEP] = "GpuaijSweep",
+      [EVENT_COLOR] = "GpuaijColor",       [EVENT_VECTOR_PASS] = "GpuaijVecPass", [EVENT_VECTOR_IN] = "GpuaijVecIn",
+      [EVENT_VECTOR_OUT] = "GpuaijVecOut", [EVENT_ASSEMBLE] = "GpuaijAssemble",   [EVENT_EDIT] = "GpuaijEdit",
+      [EVENT_DENSE] = "GpuaijFromDense"};
   PetscInt choice = CHOOSE_AUTO;
   MPI_Comm node;
 
@@ -59,6 +62,7 @@ PetscErrorCode DeviceInitialize(void)
 
   PetscCall(MatInitializePackage());
   for (int event = 0; event < EVENT_COUNT; event++) PetscCall(PetscLogEventRegister(names[event], MAT_CLASSID, &plugin.events[event]));
+  plugin.initialized = PETSC_TRUE;
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -66,6 +70,8 @@ PetscErrorCode DeviceInitialize(void)
 PetscErrorCode DeviceFinalize(void)
 {
   PetscFunctionBegin;
+  plugin.initialized = PETSC_FALSE;
+  UnpinAll();
   arena_release(&plugin.staging_arena);
   PetscCall(PetscArrayzero(plugin.staging_scalars, STAGING_SLOTS));
   PetscCall(PetscArrayzero(plugin.staging, STAGING_SLOTS));
@@ -80,6 +86,8 @@ static PetscErrorCode DeviceOpen(Device *device)
   const int count = plugin.choice == CHOOSE_HOST ? 0 : device_count_cuda(&why_none);
 
   PetscFunctionBegin;
+  PetscCheck(plugin.initialized, PETSC_COMM_SELF, PETSC_ERR_ORDER,
+             "Call GpuaijInitializePackage() after PetscInitialize(), before any other call of gpuaij");
   PetscCheck(count > 0 || plugin.choice != CHOOSE_CUDA, PETSC_COMM_SELF, PETSC_ERR_SUP_SYS,
              "-gpuaij_device cuda was given, but there is no usable GPU: %s", why_none);
   device_close(device);
@@ -153,15 +161,19 @@ PetscErrorCode DeviceEnd(Event event, PetscLogDouble flops)
 
 PetscErrorCode DeviceCheck(MPI_Comm comm, const char operation[])
 {
-  static const PetscErrorCode codes[] = {
-      [DEVICE_OUT_OF_MEMORY] = PETSC_ERR_MEM, [DEVICE_TOO_LARGE] = PETSC_ERR_ARG_OUTOFRANGE, [DEVICE_FAULT] = PETSC_ERR_GPU};
+  static const PetscErrorCode codes[] = {[DEVICE_OUT_OF_MEMORY] = PETSC_ERR_MEM,
+                                         [DEVICE_TOO_LARGE] = PETSC_ERR_ARG_OUTOFRANGE,
+                                         [DEVICE_FAULT] = PETSC_ERR_GPU,
+                                         [DEVICE_BAD_INPUT] = PETSC_ERR_USER_INPUT};
   static const char *const advice[] = {[DEVICE_OUT_OF_MEMORY] = ". Spread the problem over more GPUs, or use less fill",
                                        [DEVICE_TOO_LARGE] = ". Use more MPI ranks",
-                                       [DEVICE_FAULT] = ""};
+                                       [DEVICE_FAULT] = "",
+                                       [DEVICE_BAD_INPUT] = ""};
   struct {
     int status, rank;
   } worst = {(int)plugin.device.status, 0};
-  char message[sizeof plugin.device.message];
+  char message[sizeof plugin.device.message], where[32] = "";
+  PetscMPIInt ranks;
 
   PetscFunctionBegin;
   plugin.device.status = DEVICE_OK;
@@ -172,7 +184,9 @@ PetscErrorCode DeviceCheck(MPI_Comm comm, const char operation[])
   if (worst.status == DEVICE_OK) PetscFunctionReturn(PETSC_SUCCESS);
   PetscCall(PetscStrncpy(message, plugin.device.message, sizeof message));
   PetscCallMPI(MPI_Bcast(message, sizeof message, MPI_CHAR, worst.rank, comm));
-  SETERRQ(comm, codes[worst.status], "gpuaij failed while %s: %s%s", operation, message, advice[worst.status]);
+  PetscCallMPI(MPI_Comm_size(comm, &ranks));
+  if (worst.status == DEVICE_BAD_INPUT && ranks > 1) PetscCall(PetscSNPrintf(where, sizeof where, " on rank %d", worst.rank));
+  SETERRQ(comm, codes[worst.status], "gpuaij failed while %s%s: %s%s", operation, where, message, advice[worst.status]);
 }
 
 Scalar *DeviceStaging(int slot, size_t scalars)

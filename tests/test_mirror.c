@@ -207,8 +207,8 @@ static PetscErrorCode new_values_cost_one_copy_and_no_analysis(void)
   values = Events("GpuaijValues");
   analyses = Events("GpuaijAnalyse");
   factors = Events("GpuaijFactor");
-  PetscCall(MatShift(t.G, 1));
-  PetscCall(MatShift(t.A, 1));
+  PetscCall(WriteArray(t.G, 1));
+  PetscCall(WriteArray(t.A, 1));
   PetscCall(ExpectCurrent(t.G, t.A, t.ksp));
   PetscCall(ExpectCurrent(t.G, t.A, t.ksp));
   EXPECT(Events("GpuaijPattern") == patterns && Events("GpuaijAnalyse") == analyses, "the pattern was analysed again");

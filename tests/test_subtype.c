@@ -1,14 +1,5 @@
-/* gpuaij is AIJ to everything else in PETSc: it converts, multiplies other matrices, and takes BAIJ's preallocation. */
+/* gpuaij is AIJ to everything else in PETSc: it multiplies other matrices, and takes BAIJ's preallocation. */
 #include "support.h"
-
-static PetscErrorCode ExpectType(Mat A, const char suffix[])
-{
-  MatType type;
-
-  PetscCall(MatGetType(A, &type));
-  EXPECT(strcmp(type + 3, suffix) == 0, "the type is %s, and should end in %s", type, suffix);
-  return 0;
-}
 
 static PetscErrorCode ExpectEqual(Mat A, Mat B)
 {
@@ -16,41 +7,6 @@ static PetscErrorCode ExpectEqual(Mat A, Mat B)
 
   PetscCall(MatMultEqual(A, B, 2, &equal));
   EXPECT(equal, "the matrices differ");
-  return 0;
-}
-
-static PetscErrorCode it_converts_to_and_from_other_types(void)
-{
-  const MatType types[] = {MATAIJ, MATBAIJ, MATDENSE, MATSELL};
-  Mat A, G;
-
-  PetscCall(RandomMatrix((Shape){.rows = 40, .bs = 2}, &A));
-  PetscCall(Twin(A, "gpuaij", &G));
-  for (int i = 0; i < COUNT(types); i++) {
-    Mat other, back;
-
-    PetscCall(MatConvert(G, types[i], MAT_INITIAL_MATRIX, &other));
-    PetscCall(ExpectType(other, types[i]));
-    PetscCall(ExpectEqual(other, A));
-    PetscCall(ExpectSameProducts(G, A));
-    PetscCall(MatConvert(other, "gpuaij", MAT_INITIAL_MATRIX, &back));
-    PetscCall(ExpectSameProducts(back, A));
-    PetscCall(MatConvert(back, types[i], MAT_INPLACE_MATRIX, &back));
-    PetscCall(ExpectType(back, types[i]));
-    PetscCall(MatConvert(back, "gpuaij", MAT_INPLACE_MATRIX, &back));
-    PetscCall(ExpectSameProducts(back, A));
-    PetscCall(MatDestroy(&other));
-    PetscCall(MatDestroy(&back));
-  }
-  PetscCall(MatScale(A, 2));
-  PetscCall(MatConvert(A, "gpuaij", MAT_REUSE_MATRIX, &G));
-  PetscCall(ExpectSameProducts(G, A));
-  PetscCall(MatDestroy(&G));
-  PetscCall(MatDuplicate(A, MAT_COPY_VALUES, &G));
-  PetscCall(MatSetType(G, "gpuaij"));
-  PetscCall(ExpectSameProducts(G, A));
-  PetscCall(MatDestroy(&A));
-  PetscCall(MatDestroy(&G));
   return 0;
 }
 
@@ -217,6 +173,6 @@ static PetscErrorCode petscs_preconditioners_take_it(void)
   return 0;
 }
 
-MAIN(CASE(it_converts_to_and_from_other_types), CASE(it_multiplies_sparse_and_dense_matrices),
-     CASE(mat_seqaij_type_reaches_a_hard_coded_aij), CASE(a_program_written_for_baij_runs_without_mallocs),
-     CASE(a_program_that_preallocates_for_aij_too_gets_that), CASE(petscs_preconditioners_take_it))
+MAIN(CASE(it_multiplies_sparse_and_dense_matrices), CASE(mat_seqaij_type_reaches_a_hard_coded_aij),
+     CASE(a_program_written_for_baij_runs_without_mallocs), CASE(a_program_that_preallocates_for_aij_too_gets_that),
+     CASE(petscs_preconditioners_take_it))

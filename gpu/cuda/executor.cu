@@ -40,6 +40,29 @@ static size_t free_bytes(Device *device)
   return available;
 }
 
+static Place locate(Device *device, const void *pointer)
+{
+  cudaPointerAttributes attributes = {};
+  int index = 0;
+  if (!pointer) return PLACE_ELSEWHERE;
+  cuda_check(device, cudaPointerGetAttributes(&attributes, pointer), "locating an array");
+  cuda_check(device, cudaGetDevice(&index), "locating an array");
+  if (attributes.type == cudaMemoryTypeManaged) return PLACE_MANAGED;
+  return attributes.type == cudaMemoryTypeDevice && attributes.device == index ? PLACE_DEVICE : PLACE_ELSEWHERE;
+}
+
+static bool pin(Device *device, void *host, size_t bytes)
+{
+  const cudaError_t error = cudaHostRegister(host, bytes, cudaHostRegisterDefault);
+  if (error != cudaSuccess) (void)cudaGetLastError();
+  return error == cudaSuccess;
+}
+
+static void unpin(Device *device, void *host)
+{
+  cuda_check(device, cudaHostUnregister(host), "unpinning memory");
+}
+
 /* The runtime stages pageable memory through its own pinned buffers. */
 static void copy(Device *device, void *to, const void *from, size_t bytes)
 {
@@ -82,6 +105,9 @@ static const Executor *cuda_executor(void)
   executor.allocate = allocate;
   executor.release = release;
   executor.free_bytes = free_bytes;
+  executor.locate = locate;
+  executor.pin = pin;
+  executor.unpin = unpin;
   executor.copy = copy;
   executor.fill = fill;
   executor.mark = mark;
@@ -91,6 +117,7 @@ static const Executor *cuda_executor(void)
   executor.sort_pairs = cuda_sort_pairs;
   executor.sort_rows = cuda_sort_rows;
   executor.multiply = cuda_multiply;
+  executor.multiply_columns = cuda_multiply_columns;
   executor.factor = cuda_factor;
   executor.sweep = cuda_sweep;
   executor.vector_pass = cuda_vector_pass;

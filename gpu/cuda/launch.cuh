@@ -56,6 +56,7 @@ void cuda_scan(Device *device, int *values, int count);
 void cuda_sort_pairs(Device *device, int count, const int *keys, const int *values, int *sorted_keys, int *sorted_values);
 void cuda_sort_rows(Device *device, const Pattern *sorted, const int *unsorted_col);
 void cuda_multiply(Device *device, const ProductTask *task);
+void cuda_multiply_columns(Device *device, const ColumnsTask *task);
 void cuda_factor(Device *device, const FactorTask *task);
 void cuda_vector_pass(Device *device, const VectorTask *task);
 void cuda_sweep(Device *device, const SweepTask *task);

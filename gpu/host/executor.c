@@ -2,6 +2,7 @@
 #include "lanes.h"
 #include "fronts.h"
 #include "../executor.h"
+#include "../rows/columns.h"
 #include "../rows/factor.h"
 #include "../rows/loops.h"
 #include "../rows/product.h"
@@ -35,6 +36,24 @@ static size_t free_bytes(Device *device)
 {
   const size_t total = (size_t)sysconf(_SC_PHYS_PAGES) * (size_t)sysconf(_SC_PAGESIZE);
   return total > device->in_use ? total - device->in_use : 0;
+}
+
+static Place locate(Device *device, const void *pointer)
+{
+  (void)device, (void)pointer;
+  return PLACE_DEVICE;
+}
+
+/* Host memory is already all that this executor could ask for. */
+static bool pin(Device *device, void *host, size_t bytes)
+{
+  (void)device, (void)host, (void)bytes;
+  return true;
+}
+
+static void unpin(Device *device, void *host)
+{
+  (void)device, (void)host;
 }
 
 static void copy(Device *device, void *to, const void *from, size_t bytes)
@@ -121,6 +140,19 @@ static void multiply(Device *device, const ProductTask *task)
 #undef CALL
 }
 
+ROW_FN void multiply_columns_rows(int strip, const ColumnsTask task)
+{
+  for (int row = 0; row < task.product.matrix.pattern.rows; row++) multiply_columns_row(strip, true, &task, row, alone);
+}
+
+static void multiply_columns(Device *device, const ColumnsTask *task)
+{
+  (void)device;
+#define CALL(strip) multiply_columns_rows(strip, *task)
+  WITH_STRIP(task->product.matrix.bs, CALL)
+#undef CALL
+}
+
 ROW_FN void factor_rows(int strip, const FactorTask task, char *workspace)
 {
   for (int row = 0; row < task.upper.pattern.rows; row++) factor_row(strip, &task, row, workspace, alone);
@@ -174,6 +206,9 @@ static const Executor host_executor = {.close = nothing_pending,
                                        .allocate = allocate,
                                        .release = release,
                                        .free_bytes = free_bytes,
+                                       .locate = locate,
+                                       .pin = pin,
+                                       .unpin = unpin,
                                        .copy = copy,
                                        .fill = fill,
                                        .mark = nothing_pending,
@@ -183,6 +218,7 @@ static const Executor host_executor = {.close = nothing_pending,
                                        .sort_pairs = sort_pairs,
                                        .sort_rows = sort_rows,
                                        .multiply = multiply,
+                                       .multiply_columns = multiply_columns,
                                        .factor = factor,
                                        .sweep = sweep,
                                        .vector_pass = vector_pass,

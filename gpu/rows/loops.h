@@ -1,7 +1,9 @@
 /* Every row function of ROW_LOOPS and ORDERED_LOOPS. */
 #pragma once
 #include "color.h"
+#include "dense.h"
 #include "front_entries.h"
 #include "gather.h"
 #include "pattern.h"
 #include "schedule.h"
+#include "values.h"

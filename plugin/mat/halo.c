@@ -17,6 +17,22 @@ static HaloBuffer NewBuffer(Arena *arena, PetscInt count)
   return (HaloBuffer){ARENA_NEW(arena, Scalar, count), arena_allocate(arena, MEMORY_PINNED, sizeof(Scalar) * count), (int)count};
 }
 
+PetscErrorCode HaloSetUpWithSF(Halo *halo, PetscSF sf)
+{
+  PetscInt roots, leaves;
+
+  PetscFunctionBegin;
+  PetscCall(HaloReset(halo));
+  PetscCall(DeviceGet(&halo->arena.device));
+  PetscCall(PetscSFSetUp(sf));
+  PetscCall(PetscSFGetGraph(sf, &roots, &leaves, NULL, NULL));
+  PetscCall(PetscObjectReference((PetscObject)sf));
+  halo->sf = sf;
+  halo->shared = NewBuffer(&halo->arena, roots);
+  halo->ghosts = NewBuffer(&halo->arena, leaves);
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
 PetscErrorCode HaloSetUp(Halo *halo, PetscLayout layout, PetscInt count, PetscInt bs, const PetscInt columns[])
 {
   const PetscInt *degree;
@@ -24,11 +40,9 @@ PetscErrorCode HaloSetUp(Halo *halo, PetscLayout layout, PetscInt count, PetscIn
   PetscSFNode *packed_owners;
   PetscInt *ghosts, *packed, shared = 0;
   int *places;
-  PetscSF to_vector;
+  PetscSF to_vector, to_packed;
 
   PetscFunctionBegin;
-  PetscCall(HaloReset(halo));
-  PetscCall(DeviceGet(&halo->arena.device));
   PetscCall(PetscMalloc3(count, &ghosts, layout->n, &packed, layout->n, &places));
   for (PetscInt i = 0; i < count; i++) ghosts[i] = columns[i / bs] * bs + i % bs;
   PetscCall(PetscSFCreate(layout->comm, &to_vector));
@@ -46,13 +60,12 @@ PetscErrorCode HaloSetUp(Halo *halo, PetscLayout layout, PetscInt count, PetscIn
   PetscCall(PetscSFGetGraph(to_vector, NULL, NULL, NULL, &owners));
   PetscCall(PetscMalloc1(count, &packed_owners));
   for (PetscInt i = 0; i < count; i++) packed_owners[i] = (PetscSFNode){.rank = owners[i].rank, .index = ghosts[i]};
-  PetscCall(PetscSFCreate(layout->comm, &halo->sf));
-  PetscCall(PetscSFSetGraph(halo->sf, shared, count, NULL, PETSC_OWN_POINTER, packed_owners, PETSC_OWN_POINTER));
-  PetscCall(PetscSFSetUp(halo->sf));
+  PetscCall(PetscSFCreate(layout->comm, &to_packed));
+  PetscCall(PetscSFSetGraph(to_packed, shared, count, NULL, PETSC_OWN_POINTER, packed_owners, PETSC_OWN_POINTER));
+  PetscCall(HaloSetUpWithSF(halo, to_packed));
 
   halo->shared_places = arena_upload_ints(&halo->arena, places, shared);
-  halo->shared = NewBuffer(&halo->arena, shared);
-  halo->ghosts = NewBuffer(&halo->arena, count);
+  PetscCall(PetscSFDestroy(&to_packed));
   PetscCall(PetscSFDestroy(&to_vector));
   PetscCall(PetscFree3(ghosts, packed, places));
   PetscFunctionReturn(PETSC_SUCCESS);
@@ -99,6 +112,6 @@ PetscErrorCode HaloReturnEnd(Halo *halo, const int *places, Scalar *y)
                                           halo->shared.host, MPIU_SUM));
   PetscCall(PetscSFReduceEnd(halo->sf, MPIU_SCALAR, halo->ghosts.host, halo->shared.host, MPIU_SUM));
   device_upload(halo->arena.device, halo->shared.device, halo->shared.host, sizeof(Scalar) * halo->shared.count);
-  DEVICE_RUN(halo->arena.device, move_scalars, halo->shared.count, 1, &add);
+  if (y) DEVICE_RUN(halo->arena.device, move_scalars, halo->shared.count, 1, &add);
   PetscFunctionReturn(PETSC_SUCCESS);
 }

@@ -19,12 +19,14 @@ typedef struct {
 
 /* Collective. `columns` are the global numbers of the ghosts, in blocks of bs. */
 PetscErrorCode HaloSetUp(Halo *halo, PetscLayout layout, PetscInt count, PetscInt bs, const PetscInt columns[]);
+/* For any exchange from the roots of `sf` to its leaves, which are contiguous. There are no shared_places. */
+PetscErrorCode HaloSetUpWithSF(Halo *halo, PetscSF sf);
 PetscErrorCode HaloReset(Halo *halo);
 
 /* Fills ghosts.device from the owners' x. `places` are shared_places, or what a reordering has made of them. */
 void HaloFetchBegin(Halo *halo, const int *places, const Scalar *x);
 PetscErrorCode HaloFetchEnd(Halo *halo);
 
-/* Adds ghosts.device into the owners' y. */
+/* Adds ghosts.device into the owners' y. Without a y, the sums are left in shared.device. */
 void HaloReturnBegin(Halo *halo);
 PetscErrorCode HaloReturnEnd(Halo *halo, const int *places, Scalar *y);

@@ -113,6 +113,7 @@ static PetscErrorCode UploadPattern(MatMirror *mirror, const PatternKey *key, Pe
     PetscCall(PetscFree(narrow_col));
   }
   mirror->key = *key;
+  mirror->fingerprint = 0;
   mirror->pattern_version = device->status ? 0 : NewVersion();
   if (device->status) mirror_free(&mirror->gpu);
   PetscCall(DeviceEnd(EVENT_PATTERN, 0));
@@ -124,19 +125,28 @@ static PetscBool Mirrors(const MatMirror *mirror, const PatternKey *key)
   return (PetscBool)(mirror->pattern_version && memcmp(key, &mirror->key, sizeof *key) == 0);
 }
 
+static PetscErrorCode MatGetKey(Mat A, Format format, PetscInt64 entries, PatternKey *key)
+{
+  PetscInt row_bs, col_bs;
+
+  PetscFunctionBegin;
+  *key = (PatternKey){((PetscObject)A)->id, A->nonzerostate, .rows = A->rmap->n, .cols = A->cmap->n, .entries = entries};
+  PetscCall(MatGetBlockSizes(A, &row_bs, &col_bs));
+  key->bs = format != FORMAT_AIJ || (row_bs == col_bs && key->rows % row_bs == 0 && key->cols % row_bs == 0) ? row_bs : 1;
+  if (format == FORMAT_SBAIJ) key->reading = A->hermitian == PETSC_BOOL3_TRUE ? READ_HERMITIAN : READ_SYMMETRIC;
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
 static PetscErrorCode UpdatePattern(Mat A, Format format, MatMirror *mirror)
 {
   const PetscBool blocked = (PetscBool)(format != FORMAT_AIJ);
-  PatternKey key = {.id = ((PetscObject)A)->id, .nonzero_state = A->nonzerostate, .rows = A->rmap->n, .cols = A->cmap->n};
   const PetscInt *start, *col;
-  PetscInt rows, row_bs, col_bs;
+  PatternKey key;
+  PetscInt rows;
   PetscBool done;
 
   PetscFunctionBegin;
-  PetscCall(MatGetBlockSizes(A, &row_bs, &col_bs));
-  key.bs = blocked || (row_bs == col_bs && key.rows % row_bs == 0 && key.cols % row_bs == 0) ? row_bs : 1;
-  if (format == FORMAT_SBAIJ) key.reading = A->hermitian == PETSC_BOOL3_TRUE ? READ_HERMITIAN : READ_SYMMETRIC;
-  key.entries = mirror->key.entries;
+  PetscCall(MatGetKey(A, format, mirror->key.entries, &key));
   if (Mirrors(mirror, &key) && mirror->values_current && mirror->state == ((PetscObject)A)->state) PetscFunctionReturn(PETSC_SUCCESS);
 
   PetscCall(MatGetRowIJ(A, 0, PETSC_FALSE, blocked, &rows, &start, &col, &done));
@@ -144,7 +154,7 @@ static PetscErrorCode UpdatePattern(Mat A, Format format, MatMirror *mirror)
   key.entries = start[rows];
   if (!Mirrors(mirror, &key)) {
     mirror->values_current = PETSC_FALSE;
-    PetscCall(UploadPattern(mirror, &key, blocked ? row_bs : 1, start, col));
+    PetscCall(UploadPattern(mirror, &key, blocked ? (PetscInt)key.bs : 1, start, col));
     PetscCall(MatWatchRetrievedValues(A));
   }
   PetscCall(MatRestoreRowIJ(A, 0, PETSC_FALSE, blocked, &rows, &start, &col, &done));
@@ -171,36 +181,92 @@ static PetscErrorCode UploadValues(Mat A, Format format, MatMirror *mirror)
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode MatMirrorGet(Mat A, MatMirror **found)
+PetscErrorCode MatMirrorUpdatePattern(Mat part, MatMirror *mirror)
 {
-  MatMirror *mirror;
   Format format;
 
   PetscFunctionBegin;
+  PetscCall(MatGetFormat(part, &format));
+  PetscCall(UpdatePattern(part, format, mirror));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode MatMirrorUpdateValues(Mat part, MatMirror *mirror)
+{
+  Format format;
+
+  PetscFunctionBegin;
+  if (!mirror->pattern_version || (mirror->values_current && mirror->state == ((PetscObject)part)->state))
+    PetscFunctionReturn(PETSC_SUCCESS);
+  PetscCall(MatGetFormat(part, &format));
+  PetscCall(UploadValues(part, format, mirror));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode MatMirrorGet(Mat A, MatMirror **found)
+{
+  PetscFunctionBegin;
   PetscCall(MatMirrorFind(A, found));
-  mirror = *found;
-  PetscCall(MatGetFormat(A, &format));
   PetscCheck(A->assembled, PETSC_COMM_SELF, PETSC_ERR_ARG_WRONGSTATE, "Not for unassembled matrix");
   PetscCheck(!A->structure_only, PETSC_COMM_SELF, PETSC_ERR_ARG_WRONGSTATE, "Not for a matrix without values (MAT_STRUCTURE_ONLY)");
-  PetscCall(UpdatePattern(A, format, mirror));
-  if (mirror->pattern_version && (!mirror->values_current || mirror->state != ((PetscObject)A)->state))
-    PetscCall(UploadValues(A, format, mirror));
+  PetscCall(MatMirrorUpdatePattern(A, *found));
+  PetscCall(MatMirrorUpdateValues(A, *found));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
 /* Some operations write to the blocks directly. A block that shows no change when its parent does may be such a one. */
-PetscErrorCode MatMirrorGetPart(Mat parent, Mat part, MatMirror **found)
+PetscErrorCode MatMirrorFindPart(Mat parent, Mat part, MatMirror **found)
 {
+  const PetscObjectState own_state = ((PetscObject)part)->state;
   PetscObject whole = (PetscObject)parent;
   MatMirror *mirror;
 
   PetscFunctionBegin;
-  PetscCall(MatMirrorFind(part, &mirror));
+  PetscCall(MatMirrorFind(part, found));
+  mirror = *found;
   const PetscBool parent_changed = (PetscBool)(mirror->seen.parent != whole->id || mirror->seen.parent_state != whole->state);
-  if (parent_changed && mirror->seen.own_state == ((PetscObject)part)->state) mirror->values_current = PETSC_FALSE;
+  if ((parent_changed && mirror->seen.own_state == own_state) || mirror->state != own_state || !parent->assembled)
+    mirror->values_current = PETSC_FALSE;
   mirror->seen.parent = whole->id;
   mirror->seen.parent_state = whole->state;
-  mirror->seen.own_state = ((PetscObject)part)->state;
+  mirror->seen.own_state = own_state;
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode MatMirrorGetPart(Mat parent, Mat part, MatMirror **found)
+{
+  PetscFunctionBegin;
+  PetscCall(MatMirrorFindPart(parent, part, found));
   PetscCall(MatMirrorGet(part, found));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static void Agree(Mat parent, Mat part, int parent_changes, int part_changes, MatMirror *mirror)
+{
+  mirror->seen.parent = ((PetscObject)parent)->id;
+  mirror->seen.parent_state = ((PetscObject)parent)->state + parent_changes;
+  mirror->state = mirror->seen.own_state = ((PetscObject)part)->state + part_changes;
+  mirror->values_version = NewVersion();
+  mirror->values_current = (PetscBool)!mirror->gpu.arena.device->status;
+}
+
+void MatMirrorAccept(Mat parent, Mat part, int part_changes, MatMirror *mirror)
+{
+  Agree(parent, part, 1, part == parent ? 1 : part_changes, mirror);
+}
+
+PetscErrorCode MatMirrorAdopt(Mat A, Mirror *gpu)
+{
+  MatMirror *mirror;
+
+  PetscFunctionBegin;
+  PetscCall(MatMirrorFind(A, &mirror));
+  mirror_free(&mirror->gpu);
+  mirror->gpu = *gpu;
+  *gpu = (Mirror){0};
+  PetscCall(MatGetKey(A, FORMAT_AIJ, mirror->gpu.matrix.pattern.entries, &mirror->key));
+  mirror->pattern_version = NewVersion();
+  Agree(A, A, 0, 0, mirror);
+  PetscCall(MatWatchRetrievedValues(A));
   PetscFunctionReturn(PETSC_SUCCESS);
 }

@@ -15,6 +15,7 @@ typedef struct {
   PetscInt64 pattern_version; /* 0 while nothing is mirrored */
   PetscInt64 values_version;
   PatternKey key;
+  uint64_t fingerprint; /* of the pattern, for assembly; 0 until it is needed */
   PetscObjectState state;
   PetscBool values_current;
   struct {
@@ -38,6 +39,21 @@ PetscErrorCode MatMirrorGet(Mat A, MatMirror **found);
 /* The same for one of the two blocks of a parallel matrix, or with `parent` itself for a sequential one. */
 PetscErrorCode MatMirrorGetPart(Mat parent, Mat part, MatMirror **found);
 PetscErrorCode MatMirrorDrop(Mat A);
+
+/* For work that changes the values on the host and on the device together.
+
+   MatMirrorFindPart() copies nothing; afterwards values_current says whether the mirror is up to date. The next two copy
+   the pattern, and then the values, if those are not; the matrix need not be assembled. */
+PetscErrorCode MatMirrorFindPart(Mat parent, Mat part, MatMirror **found);
+PetscErrorCode MatMirrorUpdatePattern(Mat part, MatMirror *mirror);
+PetscErrorCode MatMirrorUpdateValues(Mat part, MatMirror *mirror);
+
+/* Declares that the device has the host's values, from inside an operation. PETSc counts a change once that returns: one
+   for the parent, and `part_changes` for its blocks. Counting too many would hide a later change. */
+void MatMirrorAccept(Mat parent, Mat part, int part_changes, MatMirror *mirror);
+
+/* Gives a new sequential AIJ matrix the mirror that it was copied from. */
+PetscErrorCode MatMirrorAdopt(Mat A, Mirror *gpu);
 
 /* MatRetrieveValues() is the one change that older releases make without a new state. After this it makes one. */
 PetscErrorCode MatWatchRetrievedValues(Mat A);

@@ -16,13 +16,7 @@ typedef struct {
   PetscObjectState state;
 } Parallel;
 
-typedef struct {
-  Mat half[2]; /* diagonal and off-diagonal */
-  const PetscInt *columns;
-  PetscInt column_bs;
-} Halves;
-
-static PetscErrorCode MatGetHalves(Mat A, Halves *h)
+PetscErrorCode MatGetHalves(Mat A, Halves *h)
 {
   PetscBool aij, baij;
 
@@ -108,12 +102,25 @@ static void *LibraryOf(void *address)
   return dladdr(address, &info) ? info.dli_fbase : NULL;
 }
 
-/* False for one that MatSetOperation() put in. PETSc has many products for a type, and exports none to compare with. */
+/* False for one that MatSetOperation() put in. PETSc has many products for a type, and exports none to compare with.
+   Finding a function's library takes microseconds, so the latest answers are kept. */
 static PetscBool IsStoredProduct(PetscErrorCode (*product)(Mat, Vec, Vec))
 {
-  void *library = LibraryOf((void *)product);
+  enum { KEPT = 16 };
+  static struct {
+    PetscErrorCode (*product)(Mat, Vec, Vec);
+    PetscBool stored;
+  } answers[KEPT];
+  static int newest;
 
-  return (PetscBool)(!product || library == LibraryOf((void *)MatMult) || library == LibraryOf((void *)MatIsOperator));
+  if (!product) return PETSC_TRUE;
+  for (int i = 0; i < KEPT; i++)
+    if (answers[i].product == product) return answers[i].stored;
+  const void *library = LibraryOf((void *)product);
+  newest = (newest + 1) % KEPT;
+  answers[newest].product = product;
+  answers[newest].stored = (PetscBool)(library == LibraryOf((void *)MatMult) || library == LibraryOf((void *)MatIsOperator));
+  return answers[newest].stored;
 }
 
 PetscErrorCode MatIsOperator(Mat A, PetscBool *is)
@@ -152,11 +159,15 @@ PetscErrorCode OperatorGet(Mat A, PetscBool transposed, Operator *op)
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+static PetscLogDouble ProductFlops(const Operator *op)
+{
+  return 2.0 * (PetscLogDouble)(matrix_scalars(&op->diagonal.matrix) + matrix_scalars(&op->off_diagonal.matrix));
+}
+
 PetscErrorCode OperatorApply(const Operator *op, const Scalar *x, const Scalar *addend, Scalar *y)
 {
   Device *device = op->device;
   const Product *diagonal = &op->diagonal, *off_diagonal = &op->off_diagonal;
-  const size_t scalars = matrix_scalars(&diagonal->matrix) + matrix_scalars(&off_diagonal->matrix);
 
   PetscFunctionBegin;
   PetscCall(DeviceBegin(EVENT_MULT));
@@ -173,7 +184,41 @@ PetscErrorCode OperatorApply(const Operator *op, const Scalar *x, const Scalar *
     product_apply(device, diagonal, x, addend, y);
     PetscCall(HaloReturnEnd(op->halo, op->shared_places, y));
   }
-  PetscCall(DeviceEnd(EVENT_MULT, 2.0 * (PetscLogDouble)scalars));
+  PetscCall(DeviceEnd(EVENT_MULT, ProductFlops(op)));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static void ApplyHalf(Device *device, const Product *half, Scaled scaled)
+{
+  const size_t rows = (size_t)half->matrix.pattern.rows * half->matrix.bs;
+
+  product_apply_scaled(device, half, &scaled, half->long_count ? DeviceStaging(STAGING_SLOTS - 1, rows) : NULL);
+}
+
+/* The diagonal block takes all columns at once, and the halo one at a time. */
+PetscErrorCode OperatorApplyScaled(const Operator *op, const Scaled *s)
+{
+  Halo *halo = op->halo;
+
+  PetscFunctionBegin;
+  PetscCall(DeviceBegin(EVENT_MULT));
+  if (!halo) ApplyHalf(op->device, &op->diagonal, *s);
+  for (int c = 0; halo && c < s->columns; c++) {
+    const Columns x = {s->x.values + c * s->x.stride}, y = {s->y.values + c * s->y.stride}, ghosts = {halo->ghosts.device};
+
+    if (op->transposed) {
+      ApplyHalf(op->device, &op->off_diagonal, (Scaled){s->alpha, 0, x, ghosts, 1});
+      HaloReturnBegin(halo);
+      if (c == 0) ApplyHalf(op->device, &op->diagonal, *s);
+      PetscCall(HaloReturnEnd(halo, op->shared_places, y.values));
+    } else {
+      HaloFetchBegin(halo, op->shared_places, x.values);
+      if (c == 0) ApplyHalf(op->device, &op->diagonal, *s);
+      PetscCall(HaloFetchEnd(halo));
+      if (halo->ghosts.count) ApplyHalf(op->device, &op->off_diagonal, (Scaled){s->alpha, 1, ghosts, y, 1});
+    }
+  }
+  PetscCall(DeviceEnd(EVENT_MULT, s->columns * ProductFlops(op)));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 

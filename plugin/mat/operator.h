@@ -3,6 +3,15 @@
 #include "halo.h"
 #include "mirror.h"
 
+/* A sequential matrix is its own diagonal half, and has no other. */
+typedef struct {
+  Mat half[2];             /* diagonal and off-diagonal */
+  const PetscInt *columns; /* the global numbers of the off-diagonal half's */
+  PetscInt column_bs;
+} Halves;
+
+PetscErrorCode MatGetHalves(Mat A, Halves *h);
+
 /* Valid until the matrix changes. */
 typedef struct {
   Device *device;
@@ -22,6 +31,9 @@ PetscErrorCode OperatorDrop(Mat A);
 
 /* Collective. y = A x + addend, where the addend may be y or NULL. Device errors are left for DeviceCheck(). */
 PetscErrorCode OperatorApply(const Operator *op, const Scalar *x, const Scalar *addend, Scalar *y);
+
+/* Collective. The same for Y = alpha A X + beta Y. It may use the last staging slot. */
+PetscErrorCode OperatorApplyScaled(const Operator *op, const Scaled *scaled);
 
 /* Collective. Describes the device's copy as it is. */
 PetscErrorCode OperatorView(Mat A, PetscViewer viewer);

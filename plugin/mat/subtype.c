@@ -4,17 +4,21 @@
      -mat_type gpuaij, -dm_mat_type gpuaij
      -mat_seqaij_type seqaijgpu   for programs that hard-code AIJ
 
-   Every other operation is AIJ's own, and the mirror notices what it changed. */
+   Assembly by COO and a few edits change the host and the mirror together. Every other operation is AIJ's own, and the mirror notices what
+   it changed. */
 #include "subtype.h"
+#include "assembly.h"
+#include "dense_product.h"
+#include "edits.h"
 #include "operator.h"
 #include "plugin/array.h"
 
 typedef struct {
-  MatType name, base;
-  struct _MatOps base_ops; /* taken from the first matrix that is upgraded */
+  MatType name;
+  Base base; /* taken from the first matrix that is upgraded */
 } Subtype;
 
-static Subtype subtypes[] = {{.name = MATSEQAIJGPU, .base = MATSEQAIJ}, {.name = MATMPIAIJGPU, .base = MATMPIAIJ}};
+static Subtype subtypes[] = {{.name = MATSEQAIJGPU, .base.type = MATSEQAIJ}, {.name = MATMPIAIJGPU, .base.type = MATMPIAIJ}};
 
 static PetscErrorCode MatUpgrade(Mat A);
 static PetscErrorCode MatSetSubtype(Mat A, const Subtype *subtype, PetscBool ours);
@@ -22,6 +26,11 @@ static PetscErrorCode MatSetSubtype(Mat A, const Subtype *subtype, PetscBool our
 static const Subtype *SubtypeOf(Mat A)
 {
   return &subtypes[strcmp(((PetscObject)A)->type_name, MATMPIAIJGPU) == 0];
+}
+
+const Base *MatGetBase(Mat A)
+{
+  return &SubtypeOf(A)->base;
 }
 
 static PetscErrorCode MatDowngrade(Mat A)
@@ -74,10 +83,27 @@ static PetscErrorCode MatView_AIJGPU(Mat A, PetscViewer viewer)
   PetscBool ascii;
 
   PetscFunctionBegin;
-  PetscCall(SubtypeOf(A)->base_ops.view(A, viewer));
+  PetscCall(SubtypeOf(A)->base.ops.view(A, viewer));
   PetscCall(PetscObjectTypeCompare((PetscObject)viewer, PETSCVIEWERASCII, &ascii));
   PetscCall(PetscViewerGetFormat(viewer, &format));
   if (ascii && format == PETSC_VIEWER_ASCII_INFO && !A->factortype) PetscCall(OperatorView(A, viewer));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+/* A file may hold another pattern of the same size, and PETSc loads it without a new nonzero state. */
+static PetscErrorCode MatLoad_AIJGPU(Mat A, PetscViewer viewer)
+{
+  PetscFunctionBegin;
+  PetscCall(OperatorDrop(A));
+  PetscCall(MatGetBase(A)->ops.load(A, viewer));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode MatDuplicate_AIJGPU(Mat A, MatDuplicateOption option, Mat *B)
+{
+  PetscFunctionBegin;
+  PetscCall(MatGetBase(A)->ops.duplicate(A, option, B));
+  PetscCall(PlanShare(A, *B));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -87,7 +113,7 @@ static PetscErrorCode MatGetDiagonalBlock_MPIAIJGPU(Mat A, Mat *block)
   MatMirror *mirror;
 
   PetscFunctionBegin;
-  PetscCall(subtypes[1].base_ops.getdiagonalblock(A, block));
+  PetscCall(subtypes[1].base.ops.getdiagonalblock(A, block));
   if (!*block) PetscFunctionReturn(PETSC_SUCCESS);
   PetscCall(MatMirrorFind(*block, &mirror));
   mirror->is_diagonal_block = PETSC_TRUE;
@@ -100,8 +126,9 @@ static PetscErrorCode Destroy(Mat A, const Subtype *subtype)
 {
   PetscFunctionBegin;
   PetscCall(OperatorDrop(A));
+  PetscCall(PlanDrop(A));
   PetscCall(MatSetSubtype(A, subtype, PETSC_FALSE));
-  PetscCall(subtype->base_ops.destroy(A));
+  PetscCall(subtype->base.ops.destroy(A));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -124,6 +151,7 @@ static PetscErrorCode MatConvert_AIJGPU(Mat A, MatType type, MatReuse reuse, Mat
   PetscFunctionBegin;
   if (reuse == MAT_INPLACE_MATRIX) {
     PetscCall(OperatorDrop(A));
+    PetscCall(PlanDrop(A));
     PetscCall(MatSetVecType(A, VECSTANDARD));
   }
   PetscCall(MatDowngrade(A));
@@ -159,16 +187,30 @@ PetscErrorCode MatSeqAIJSetType_AIJGPU(Mat A, MatType type, MatReuse reuse, Mat 
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+/* Reusing the result, PETSc's own converter leaves it with the row starts of the blocks. */
+static PetscErrorCode MatCopyFromSBAIJ(Mat A, Mat B)
+{
+  Mat whole;
+
+  PetscFunctionBegin;
+  PetscCall(MatConvertToPlain(A, MAT_INITIAL_MATRIX, &whole));
+  PetscCall(MatCopy(whole, B, SAME_NONZERO_PATTERN));
+  PetscCall(MatDestroy(&whole));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
 static PetscErrorCode MatConvertFrom_AIJGPU(Mat A, MatType type, MatReuse reuse, Mat *B)
 {
-  PetscBool aij, reusing_ours = PETSC_FALSE;
+  PetscBool aij, sbaij, reusing_ours = PETSC_FALSE;
 
   PetscFunctionBegin;
   (void)type;
   PetscCall(PetscObjectTypeCompareAny((PetscObject)A, &aij, MATSEQAIJ, MATMPIAIJ, MATSEQAIJGPU, MATMPIAIJGPU, ""));
+  PetscCall(PetscObjectTypeCompare((PetscObject)A, MATSEQSBAIJ, &sbaij));
   if (reuse == MAT_REUSE_MATRIX) PetscCall(PetscObjectTypeCompareAny((PetscObject)*B, &reusing_ours, MATSEQAIJGPU, MATMPIAIJGPU, ""));
   if (reusing_ours) PetscCall(MatDowngrade(*B));
-  if (!aij) PetscCall(MatConvertToPlain(A, reuse, B));
+  if (sbaij && reuse == MAT_REUSE_MATRIX) PetscCall(MatCopyFromSBAIJ(A, *B));
+  else if (!aij) PetscCall(MatConvertToPlain(A, reuse, B));
   else if (reuse == MAT_INITIAL_MATRIX) PetscCall(MatDuplicate(A, MAT_COPY_VALUES, B));
   else if (reuse == MAT_REUSE_MATRIX) PetscCall(MatCopy(A, *B, SAME_NONZERO_PATTERN));
   PetscCall(MatUpgrade(*B));
@@ -185,10 +227,11 @@ static PetscErrorCode MatProductSetFromOptions_AIJGPU(Mat C)
   const char *const names[] = {name, "MatProductSetFromOptions_anytype_C"};
 
   PetscFunctionBegin;
+  if (product->A->ops->convert == MatConvert_AIJGPU) PetscCall(MatProductOfferDense(C));
   for (int i = 0; i < 3 && operands[i]; i++) {
     PetscCall(PetscStrlcat(name, "_", sizeof name));
     PetscCall(PetscStrlcat(
-        name, operands[i]->ops->convert == MatConvert_AIJGPU ? SubtypeOf(operands[i])->base : ((PetscObject)operands[i])->type_name,
+        name, operands[i]->ops->convert == MatConvert_AIJGPU ? SubtypeOf(operands[i])->base.type : ((PetscObject)operands[i])->type_name,
         sizeof name));
   }
   PetscCall(PetscStrlcat(name, "_C", sizeof name));
@@ -209,11 +252,17 @@ static PetscErrorCode MatSetSubtype(Mat A, const Subtype *subtype, PetscBool our
 
   PetscFunctionBegin;
 #define EXCHANGE(op, function)                                                                                                             \
-  if (A->ops->op == (ours ? subtype->base_ops.op : (function))) A->ops->op = ours ? (function) : subtype->base_ops.op
+  if (A->ops->op == (ours ? subtype->base.ops.op : (function))) A->ops->op = ours ? (function) : subtype->base.ops.op
   EXCHANGE(mult, MatMult_AIJGPU);
   EXCHANGE(multadd, MatMultAdd_AIJGPU);
   EXCHANGE(multtranspose, MatMultTranspose_AIJGPU);
   EXCHANGE(multtransposeadd, MatMultTransposeAdd_AIJGPU);
+  EXCHANGE(scale, MatScale_AIJGPU);
+  EXCHANGE(shift, MatShift_AIJGPU);
+  EXCHANGE(diagonalscale, MatDiagonalScale_AIJGPU);
+  EXCHANGE(zeroentries, MatZeroEntries_AIJGPU);
+  EXCHANGE(duplicate, MatDuplicate_AIJGPU);
+  EXCHANGE(load, MatLoad_AIJGPU);
   EXCHANGE(view, MatView_AIJGPU);
   EXCHANGE(destroy, parallel ? MatDestroy_MPIAIJGPU : MatDestroy_SeqAIJGPU);
   EXCHANGE(convert, MatConvert_AIJGPU);
@@ -221,8 +270,11 @@ static PetscErrorCode MatSetSubtype(Mat A, const Subtype *subtype, PetscBool our
   if (parallel) EXCHANGE(getdiagonalblock, MatGetDiagonalBlock_MPIAIJGPU);
   PetscCall(
       PetscObjectComposeFunction((PetscObject)A, "MatProductSetFromOptions_anytype_C", ours ? MatProductSetFromOptions_AIJGPU : NULL));
+  PetscCall(PetscObjectComposeFunction((PetscObject)A, "MatSetPreallocationCOO_C",
+                                       ours ? MatSetPreallocationCOO_AIJGPU : subtype->base.preallocate_coo));
+  PetscCall(PetscObjectComposeFunction((PetscObject)A, "MatSetValuesCOO_C", ours ? MatSetValuesCOO_AIJGPU : subtype->base.set_values_coo));
   PetscCall(MatComposeBlockPreallocation(A, parallel, ours));
-  PetscCall(PetscObjectChangeTypeName((PetscObject)A, ours ? subtype->name : subtype->base));
+  PetscCall(PetscObjectChangeTypeName((PetscObject)A, ours ? subtype->name : subtype->base.type));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -239,8 +291,10 @@ static PetscErrorCode LearnBaseOperations(void)
 
     PetscCall(MatCreate(PETSC_COMM_SELF, &plain));
     PetscCall(MatSetOptionsPrefix(plain, "gpuaij_base_")); /* out of the reach of -mat_seqaij_type */
-    PetscCall(MatSetType(plain, subtypes[i].base));
-    subtypes[i].base_ops = *plain->ops;
+    PetscCall(MatSetType(plain, subtypes[i].base.type));
+    subtypes[i].base.ops = *plain->ops;
+    PetscCall(PetscObjectQueryFunction((PetscObject)plain, "MatSetPreallocationCOO_C", &subtypes[i].base.preallocate_coo));
+    PetscCall(PetscObjectQueryFunction((PetscObject)plain, "MatSetValuesCOO_C", &subtypes[i].base.set_values_coo));
     PetscCall(MatDestroy(&plain));
   }
   PetscFunctionReturn(PETSC_SUCCESS);

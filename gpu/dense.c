@@ -1,0 +1,38 @@
+/* A dense matrix on the device, made sparse. */
+#include "dense.h"
+#include <limits.h>
+
+/* The entries kept, which the scan's ints could not count past INT_MAX. */
+static int count_entries(Device *device, const DenseTask *task, int runs)
+{
+  unsigned long long total = 0;
+  if (task->total) device_download(device, &total, task->total, sizeof total);
+  if (total > INT_MAX) device_fail(device, DEVICE_TOO_LARGE, "%llu entries are more than one rank can index", total);
+  DEVICE_RUN(device, scan, task->places, runs + 1);
+  return device->status ? 0 : device_read_int(device, task->places + runs);
+}
+
+Matrix matrix_from_dense(Arena *arena, const Dense *dense)
+{
+  Device *device = arena->device;
+  Arena scratch = {.device = device};
+  DenseTask task = {.dense = *dense, .runs_per_row = (larger(dense->cols, 1) - 1) / RUN_COLUMNS + 1};
+  if ((int64_t)dense->rows * task.runs_per_row >= INT_MAX) {
+    device_fail(device, DEVICE_TOO_LARGE, "a dense array of %d by %d is more than one rank can index", dense->rows, dense->cols);
+    return task.to;
+  }
+  const int runs = dense->rows * task.runs_per_row;
+  task.kept = ARENA_NEW(&scratch, uint64_t, runs);
+  task.places = arena_zero_ints(&scratch, (size_t)runs + 1);
+  if ((int64_t)dense->rows * dense->cols > INT_MAX) task.total = (unsigned long long *)arena_zero_ints(&scratch, 2);
+  DEVICE_RUN(device, mark_dense, runs, 1, &task);
+
+  Pattern pattern = {.rows = dense->rows, .cols = dense->cols, .entries = count_entries(device, &task, runs)};
+  pattern.start = ARENA_NEW(arena, int, (size_t)pattern.rows + 1);
+  pattern.col = ARENA_NEW(arena, int, pattern.entries);
+  task.to = matrix_new(arena, pattern, 1, STORE_DOUBLE);
+  if (!device->status) device_copy(device, pattern.start + pattern.rows, task.places + runs, sizeof(int));
+  DEVICE_RUN(device, list_dense, runs, 1, &task);
+  arena_release(&scratch);
+  return task.to;
+}

@@ -1,0 +1,51 @@
+/* Row functions that make a dense matrix sparse. Both run over the runs of DenseTask, down the rows first, so that
+   neighbouring lanes read neighbouring values of a column-major array. */
+#pragma once
+#include "access.h"
+
+/* Values that a lane loads before it tests any: enough bytes in flight to fill the memory bus. */
+enum { DENSE_DEPTH = 8 };
+
+ROW_FN Scalar dense_value(const Dense *dense, int row, int col)
+{
+  return dense->values[row * dense->down + col * dense->across];
+}
+
+ROW_FN void mark_dense_row(const DenseTask *t, int run, Team team)
+{
+  (void)team;
+  const Dense *dense = &t->dense;
+  const int row = run % dense->rows, first = run / dense->rows * RUN_COLUMNS, width = smaller(RUN_COLUMNS, dense->cols - first);
+  uint64_t kept = 0;
+  int count = 0;
+  for (int c = 0; c < width; c += DENSE_DEPTH) {
+    Scalar values[DENSE_DEPTH];
+    UNROLL
+    for (int k = 0; k < DENSE_DEPTH; k++) values[k] = c + k < width ? dense_value(dense, row, first + c + k) : MAKE_SCALAR(0.0, 0.0);
+    UNROLL
+    for (int k = 0; k < DENSE_DEPTH; k++) {
+      const bool keep = !(magnitude(values[k]) <= dense->tolerance); /* true for a NaN */
+      kept |= (uint64_t)keep << (c + k);
+      count += keep;
+    }
+  }
+  t->kept[run] = kept;
+  t->places[row * t->runs_per_row + run / dense->rows] = count;
+  if (t->total && count) atomic_add_long(t->total, count);
+}
+
+/* Reads only the values that are kept, so the dense array is read about once in all. */
+ROW_FN void list_dense_row(const DenseTask *t, int run, Team team)
+{
+  (void)team;
+  const int row = run % t->dense.rows, first = run / t->dense.rows * RUN_COLUMNS;
+  uint64_t kept = t->kept[run];
+  if (!kept && first > 0) return;
+  int place = t->places[row * t->runs_per_row + run / t->dense.rows];
+  if (first == 0) t->to.pattern.start[row] = place;
+  for (; kept; kept &= kept - 1, place++) {
+    const int col = first + lowest_bit(kept);
+    t->to.pattern.col[place] = col;
+    ((Scalar *)t->to.values)[place] = dense_value(&t->dense, row, col);
+  }
+}

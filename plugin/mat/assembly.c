@@ -1,0 +1,214 @@
+/* Assembly on the device. The values are summed into the mirror, and copied to the host before the call returns. */
+#include "assembly.h"
+#include "plugin/array.h"
+#include "plugin/pinned.h"
+#include "subtype.h"
+
+/* A copy on the host of the caller's rows or columns. NULL after a failure. */
+static PetscErrorCode ReadIndices(Arena *scratch, const char name[], const PetscInt raw[], PetscCount count, PetscInt size,
+                                  PetscInt *copy[])
+{
+  Device *device = scratch->device;
+
+  PetscFunctionBegin;
+  *copy = ARENA_HOST(scratch, PetscInt, count);
+  PetscCall(RawRead(name, raw, *copy, sizeof(PetscInt) * count));
+  for (PetscCount k = 0; !device->status && k < count; k++)
+    if ((*copy)[k] >= size)
+      device_fail(device, DEVICE_BAD_INPUT,
+                  "the %s hold %" PetscInt_FMT " at position %d, but the matrix has %" PetscInt_FMT " %s, counted from 0", name, (*copy)[k],
+                  (int)k, size, name);
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+/* AIJ makes the pattern. It reorders the indices that it is given, and gives its blocks the type that it finds. */
+static PetscErrorCode PreallocateOnHost(Mat A, const Entries *e)
+{
+  const Base *base = MatGetBase(A);
+  PetscInt *rows, *cols;
+  char type[32];
+
+  PetscFunctionBegin;
+  PetscCall(PetscMalloc2(e->count, &rows, e->count, &cols));
+  PetscCall(PetscArraycpy(rows, e->rows, e->count));
+  PetscCall(PetscArraycpy(cols, e->cols, e->count));
+  PetscCall(PetscStrncpy(type, ((PetscObject)A)->type_name, sizeof type));
+  PetscCall(PetscObjectChangeTypeName((PetscObject)A, base->type));
+  const PetscErrorCode failed = base->preallocate_coo(A, e->count, rows, cols);
+  PetscCall(PetscObjectChangeTypeName((PetscObject)A, type));
+  PetscCall(PetscFree2(rows, cols));
+  PetscCall(failed);
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+/* MAT_IGNORE_OFF_PROC_ENTRIES cannot be read. So AIJ is given a one for each such entry, to see whether any arrives. */
+static PetscErrorCode DropIgnoredEntries(Mat A, int count, PetscInt rows[])
+{
+  PetscScalar *values;
+  int arrived = 0;
+  Halves h;
+
+  PetscFunctionBegin;
+  PetscCall(MatGetHalves(A, &h));
+  if (!h.half[1]) PetscFunctionReturn(PETSC_SUCCESS);
+  PetscCall(PetscMalloc1(count, &values));
+  for (int k = 0; k < count; k++) values[k] = rows[k] < A->rmap->rstart || rows[k] >= A->rmap->rend;
+  PetscCall(MatGetBase(A)->set_values_coo(A, values, INSERT_VALUES));
+  for (int i = 0; i < 2; i++) {
+    PetscReal norm;
+
+    PetscCall(MatNorm(h.half[i], NORM_INFINITY, &norm));
+    PetscCall(MatZeroEntries(h.half[i]));
+    arrived |= norm > 0;
+  }
+  PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, &arrived, 1, MPI_INT, MPI_LOR, PetscObjectComm((PetscObject)A)));
+  for (int k = 0; !arrived && k < count; k++)
+    if (values[k] != 0) rows[k] = -1;
+  PetscCall(PetscFree(values));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode Preallocate(Mat A, PetscCount count, const PetscInt raw_rows[], const PetscInt raw_cols[], Arena *scratch)
+{
+  PetscInt *rows, *cols;
+
+  PetscFunctionBegin;
+  if (count < 0) device_fail(scratch->device, DEVICE_BAD_INPUT, "the number of entries is %" PetscInt64_FMT, (PetscInt64)count);
+  if (count > INT_MAX)
+    device_fail(scratch->device, DEVICE_TOO_LARGE, "%" PetscInt64_FMT " entries are more than one rank can index", (PetscInt64)count);
+  PetscCall(ReadIndices(scratch, "rows", raw_rows, count, A->rmap->N, &rows));
+  PetscCall(ReadIndices(scratch, "columns", raw_cols, count, A->cmap->N, &cols));
+  PetscCall(DeviceCheck(PetscObjectComm((PetscObject)A), "reading COO indices"));
+
+  const Entries entries = {(int)count, rows, cols};
+  PetscCall(PlanDrop(A));
+  PetscCall(OperatorDrop(A));
+  PetscCall(PreallocateOnHost(A, &entries));
+  if (A->structure_only) PetscFunctionReturn(PETSC_SUCCESS);
+  PetscCall(DropIgnoredEntries(A, entries.count, rows));
+  PetscCall(PlanCreate(A, &entries));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode MatSetPreallocationCOO_AIJGPU(Mat A, PetscCount count, PetscInt rows[], PetscInt cols[])
+{
+  Arena scratch = {0};
+
+  PetscFunctionBegin;
+  PetscCall(DeviceGet(&scratch.device));
+  const PetscErrorCode failed = Preallocate(A, count, rows, cols, &scratch);
+  arena_release(&scratch);
+  PetscCall(failed);
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+/* One call of MatSetValuesCOO(). */
+typedef struct {
+  Mat A;
+  Plan *plan;
+  PetscBool add;
+  Halves h;
+  MatMirror *mirrors[2];
+  Scalar *sums[2]; /* on the device, in the host's order */
+  Array input;
+  Arena scratch;
+} Assembly;
+
+/* Does all that can fail, and changes no value. */
+static PetscErrorCode PrepareHalf(Assembly *a, int i)
+{
+  MatMirror *mirror;
+
+  PetscFunctionBegin;
+  PetscCall(MatMirrorFindPart(a->A, a->h.half[i], &mirror));
+  PetscCall(MatMirrorUpdatePattern(a->h.half[i], mirror));
+  if (!mirror->fingerprint) PetscCall(HalfFingerprint(&a->h, i, &mirror->fingerprint));
+  if (mirror->fingerprint != a->plan->fingerprints[i])
+    device_fail(a->scratch.device, DEVICE_BAD_INPUT,
+                "the matrix's pattern has changed since its indices were given. Give them again, or keep the pattern "
+                "(MatZeroRows() does with MAT_KEEP_NONZERO_PATTERN)");
+  if (a->add) PetscCall(MatMirrorUpdateValues(a->h.half[i], mirror));
+  a->mirrors[i] = mirror;
+  a->sums[i] = mirror_open_values(&mirror->gpu, &a->scratch, a->add);
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+/* Pinning costs more than one copy saves, so it waits until the plan is used again. */
+static PetscErrorCode SumHalf(const Assembly *a, int i)
+{
+  const Plan *plan = a->plan;
+  const SumTask task = {plan->lists[i], a->input.device.values, plan->exchange.shared.device, plan->count, a->sums[i], a->add};
+  Device *device = a->scratch.device;
+  Mirror *mirror = &a->mirrors[i]->gpu;
+  const size_t bytes = sizeof(Scalar) * mirror->host_scalars;
+  PetscScalar *host;
+
+  PetscFunctionBegin;
+  a->mirrors[i]->values_current = PETSC_FALSE;
+  DEVICE_RUN(device, sum_sources, (int)mirror->host_scalars, 1, &task);
+  mirror_close_values(mirror, a->sums[i]);
+  PetscCall(MatSeqAIJGetArray(a->h.half[i], &host));
+  if (plan->used) PetscCall(PinUntilFreed(host, bytes));
+  device_download(device, host, a->sums[i], bytes);
+  PetscCall(MatSeqAIJRestoreArray(a->h.half[i], &host));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+/* PETSc assembles the matrix next. That counts as one change of each block, and adds what MatSetValues() left waiting. */
+static PetscErrorCode Sum(const Assembly *a)
+{
+  Halo *exchange = &a->plan->exchange;
+  int waiting = a->A->insertmode != NOT_SET_VALUES;
+
+  PetscFunctionBegin;
+  PetscCall(DeviceBegin(EVENT_ASSEMBLE));
+  if (a->h.half[1]) {
+    const MoveTask pack = {.to = exchange->ghosts.device, .from = a->input.device.values, .from_index = a->plan->sent, .bs = 1};
+
+    DEVICE_RUN(a->scratch.device, move_scalars, exchange->ghosts.count, 1, &pack);
+    HaloReturnBegin(exchange);
+    PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, &waiting, 1, MPI_INT, MPI_LOR, PetscObjectComm((PetscObject)a->A)));
+    PetscCall(HaloReturnEnd(exchange, NULL, NULL));
+  }
+  for (int i = 0; i < 2 && a->h.half[i]; i++) {
+    PetscCall(SumHalf(a, i));
+    if (!waiting) MatMirrorAccept(a->A, a->h.half[i], 1, a->mirrors[i]);
+  }
+  a->plan->used = PETSC_TRUE;
+  PetscCall(DeviceEnd(EVENT_ASSEMBLE, a->plan->count));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+/* A matrix that got its indices before it became ours has only AIJ's plan, which reads host memory. */
+static PetscErrorCode SetValuesOnHost(Mat A, Device *device, const PetscScalar values[], InsertMode mode)
+{
+  PetscFunctionBegin;
+  if (!device->is_host && device->executor->locate(device, values) == PLACE_DEVICE)
+    device_fail(device, DEVICE_BAD_INPUT, "values on the device need MatSetPreallocationCOO() to be called once the matrix is gpuaij");
+  PetscCall(DeviceCheck(PetscObjectComm((PetscObject)A), "assembling"));
+  PetscCall(MatGetBase(A)->set_values_coo(A, values, mode));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode MatSetValuesCOO_AIJGPU(Mat A, const PetscScalar values[], InsertMode mode)
+{
+  Assembly a = {.A = A, .add = (PetscBool)(mode != INSERT_VALUES)};
+
+  PetscFunctionBegin;
+  PetscCall(DeviceGet(&a.scratch.device));
+  PetscCall(PlanFind(A, &a.plan));
+  if (!a.plan) {
+    PetscCall(SetValuesOnHost(A, a.scratch.device, values, mode));
+    PetscFunctionReturn(PETSC_SUCCESS);
+  }
+  PetscCall(MatGetHalves(A, &a.h));
+  for (int i = 0; i < 2 && a.h.half[i]; i++) PetscCall(PrepareHalf(&a, i));
+  PetscCall(ArrayOpenRaw((Raw){"values", values, a.plan->count, 1, a.plan->count}, ACCESS_READ, OWN_MEMORY, &a.input));
+  PetscErrorCode failed = DeviceCheck(PetscObjectComm((PetscObject)A), "assembling");
+  if (!failed) failed = Sum(&a);
+  PetscCall(ArrayClose(&a.input));
+  arena_release(&a.scratch);
+  PetscCall(failed);
+  PetscCall(DeviceCheck(PETSC_COMM_SELF, "assembling"));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}

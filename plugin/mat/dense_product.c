@@ -1,0 +1,65 @@
+/* The products of a gpuaij matrix, or its transpose, with a dense one. */
+#include "dense_product.h"
+#include "operator.h"
+#include "plugin/array.h"
+
+static PetscErrorCode MatIsDense(Mat A, PetscBool *dense)
+{
+  return PetscObjectBaseTypeCompareAny((PetscObject)A, dense, MATSEQDENSE, MATMPIDENSE, "");
+}
+
+static PetscErrorCode MatProductNumeric_AIJGPU_Dense(Mat C)
+{
+  const PetscBool transposed = (PetscBool)(C->product->type == MATPRODUCT_AtB);
+  Mat A = C->product->A, B = C->product->B;
+  const PetscInt inner = (transposed ? A->rmap : A->cmap)->n, outer = (transposed ? A->cmap : A->rmap)->n;
+  Array in, out;
+  Operator op;
+
+  PetscFunctionBegin;
+  PetscCheck(B != C, PetscObjectComm((PetscObject)C), PETSC_ERR_ARG_IDN, "A product cannot overwrite its own operand");
+  PetscCheck(B->rmap->n == inner && C->rmap->n == outer && B->cmap->N == C->cmap->N, PETSC_COMM_SELF, PETSC_ERR_ARG_SIZ,
+             "This rank has %" PetscInt_FMT " by %" PetscInt_FMT " of the dense operand and %" PetscInt_FMT " by %" PetscInt_FMT
+             " of the result; the product needs %" PetscInt_FMT " and %" PetscInt_FMT " rows, and as many columns in each",
+             B->rmap->n, B->cmap->N, C->rmap->n, C->cmap->N, inner, outer);
+  PetscCall(OperatorGet(A, transposed, &op));
+  PetscCall(ArrayOpenDense(B, ACCESS_READ, 0, &in));
+  PetscCall(ArrayOpenDense(C, ACCESS_WRITE, 1, &out));
+  PetscCall(OperatorApplyScaled(&op, &(Scaled){1, 0, in.device, out.device, (int)in.columns}));
+  PetscCall(ArrayClose(&out));
+  PetscCall(ArrayClose(&in));
+  PetscCall(DeviceCheck(PETSC_COMM_SELF, "multiplying by a dense matrix"));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+/* The result takes the dense operand's type, unless the caller gave a dense matrix for it. */
+static PetscErrorCode MatProductSymbolic_AIJGPU_Dense(Mat C)
+{
+  Mat A = C->product->A, B = C->product->B;
+  PetscLayout rows = C->product->type == MATPRODUCT_AtB ? A->cmap : A->rmap;
+  PetscBool dense;
+
+  PetscFunctionBegin;
+  PetscCall(MatSetSizes(C, rows->n, B->cmap->n, rows->N, B->cmap->N));
+  PetscCall(MatIsDense(C, &dense));
+  if (!dense) PetscCall(MatSetType(C, ((PetscObject)B)->type_name));
+  PetscCall(MatSetUp(C));
+  if (!C->assembled) {
+    PetscCall(MatAssemblyBegin(C, MAT_FINAL_ASSEMBLY));
+    PetscCall(MatAssemblyEnd(C, MAT_FINAL_ASSEMBLY));
+  }
+  C->ops->productsymbolic = MatProductSymbolic_AIJGPU_Dense;
+  C->ops->productnumeric = MatProductNumeric_AIJGPU_Dense;
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode MatProductOfferDense(Mat C)
+{
+  const MatProductType type = C->product->type;
+  PetscBool dense;
+
+  PetscFunctionBegin;
+  PetscCall(MatIsDense(C->product->B, &dense));
+  if (dense && (type == MATPRODUCT_AB || type == MATPRODUCT_AtB)) C->ops->productsymbolic = MatProductSymbolic_AIJGPU_Dense;
+  PetscFunctionReturn(PETSC_SUCCESS);
+}

@@ -1,0 +1,30 @@
+/* A plan of assembly: for each value of a matrix, which of the caller's values add up to it. */
+#pragma once
+#include "operator.h"
+
+/* Where the caller's values belong, in global numbers from 0. One with a negative row or column is left out. */
+typedef struct {
+  int count;
+  const PetscInt *rows, *cols;
+} Entries;
+
+typedef struct {
+  Arena arena;
+  int count;                /* of the caller's values on this rank */
+  SumLists lists[2];        /* for the two halves; the values from other ranks are numbered after the caller's */
+  uint64_t fingerprints[2]; /* of the halves' patterns */
+  Halo exchange;            /* its ghosts are the values that go to other ranks, and its shared ones those that come */
+  const int *sent;          /* which of the caller's values go */
+  PetscBool used;
+} Plan;
+
+/* Collective. Attaches a plan to a matrix whose pattern holds all the entries, and raises any device error. */
+PetscErrorCode PlanCreate(Mat A, const Entries *entries);
+
+/* NULL if there is none. */
+PetscErrorCode PlanFind(Mat A, Plan **plan);
+PetscErrorCode PlanShare(Mat A, Mat duplicate);
+PetscErrorCode PlanDrop(Mat A);
+
+/* A hash of a half's pattern; never 0. */
+PetscErrorCode HalfFingerprint(const Halves *h, int half, uint64_t *fingerprint);

@@ -1,0 +1,7 @@
+/* Pins arrays that PETSc owns, so that the device copies them at the full speed of the bus. */
+#pragma once
+#include "device.h"
+
+/* `array` must come from PetscMalloc(). It stays pinned until PETSc frees it. */
+PetscErrorCode PinUntilFreed(void *array, size_t bytes);
+void UnpinAll(void);
