@@ -139,8 +139,8 @@ static PetscErrorCode RunCOO(const char name[])
   PetscFunctionReturn(0);
 }
 
-/* Many products, since one may take only microseconds. With a beta of -1, y stays bounded. */
-enum { PRODUCTS = 10 };
+/* One product may take only microseconds, so many are timed together, and each kind gets its best of several rounds. */
+enum { PRODUCTS = 100, ROUNDS = 7 };
 
 static PetscErrorCode MultiplyVectors(Mat G, Vec x, PetscBool add, Vec y)
 {
@@ -189,7 +189,9 @@ static PetscErrorCode MeasureEightColumns(Mat A, MatType type, Vec b, Vec produc
 
 static PetscErrorCode RunProduct(const char name[])
 {
-  double mult, plain, scaled, add, general, eight[2];
+  enum { ADD, VECTORS, PLAIN, SCALED, GENERAL, KINDS };
+  const PetscScalar alphas[KINDS] = {[PLAIN] = 1, [SCALED] = 2.5, [GENERAL] = 2}, betas[KINDS] = {[GENERAL] = -1};
+  double ms[KINDS], eight[2];
   PetscBool symmetric;
   Vec b, wanted, x, y;
   Mat A, G;
@@ -201,18 +203,19 @@ static PetscErrorCode RunProduct(const char name[])
   PetscCall(VecCopy(b, x));
   PetscCall(VecDuplicate(b, &wanted));
   PetscCall(MatMult(A, b, wanted));
-  TIME_REPEATED(add, MultiplyVectors(G, x, PETSC_TRUE, y));
-  TIME_REPEATED(mult, MultiplyVectors(G, x, PETSC_FALSE, y));
-  TIME_REPEATED(scaled, MultiplyArrays(G, 2.5, x, 0, y));
-  PetscCall(VecScale(y, 1 / 2.5));
-  PetscCall(ExpectClose("The scaled product", y, wanted, 1e-13));
-  TIME_REPEATED(plain, MultiplyArrays(G, 1, x, 0, y));
-  PetscCall(ExpectClose("The product", y, wanted, 1e-13));
-  TIME_REPEATED(general, MultiplyArrays(G, 2, x, -1, y));
-  PetscCall(ExpectClose("The general product", y, wanted, 1e-13));
+  for (int round = 0; round < ROUNDS; round++)
+    for (int kind = 0; kind < KINDS; kind++) {
+      const double start = Now();
+
+      PetscCall(kind < PLAIN ? MultiplyVectors(G, x, (PetscBool)(kind == ADD), y) : MultiplyArrays(G, alphas[kind], x, betas[kind], y));
+      const double time = (Now() - start) / PRODUCTS;
+      ms[kind] = round ? fmin(ms[kind], time) : time;
+      if (kind == SCALED) PetscCall(VecScale(y, 1 / alphas[kind]));
+      if (kind != ADD) PetscCall(ExpectClose("The product", y, wanted, 1e-13));
+    }
   for (int i = 0; i < 2; i++) PetscCall(MeasureEightColumns(A, i ? MATAIJCUSPARSE : MATGPUAIJ, x, wanted, &eight[i]));
-  PetscCall(PetscPrintf(PETSC_COMM_SELF, "| %s | %.4f | %.3f | %.3f | %.4f | %.3f | %.3f / %.3f |\n", name, mult / PRODUCTS, plain / mult,
-                        scaled / mult, add / PRODUCTS, general / add, eight[0], eight[1]));
+  PetscCall(PetscPrintf(PETSC_COMM_SELF, "| %s | %.4f | %.3f | %.3f | %.4f | %.3f | %.3f / %.3f |\n", name, ms[VECTORS],
+                        ms[PLAIN] / ms[VECTORS], ms[SCALED] / ms[VECTORS], ms[ADD], ms[GENERAL] / ms[ADD], eight[0], eight[1]));
   for (Vec *all[] = {&b, &wanted, &x, &y, NULL}, **v = all; *v; v++) PetscCall(VecDestroy(*v));
   PetscCall(MatDestroy(&A));
   PetscCall(MatDestroy(&G));
@@ -284,12 +287,32 @@ static PetscErrorCode ConvertByGpuaij(Conversion *c)
   return MatCreateGpuaijFromDense(PETSC_COMM_SELF, GPUAIJ_COLUMN_MAJOR, c->rows, c->cols, c->rows, c->cols, c->dense, c->rows, 0, &c->ours);
 }
 
+/* Its columns may come in any order. */
+static PetscErrorCode ExpectEntries(const char what[], Mat A, int rows, int cols, const double dense[])
+{
+  size_t missing = 0, wrong = 0;
+
+  PetscFunctionBeginUser;
+  for (size_t k = 0; k < (size_t)rows * cols; k++) missing += dense[k] != 0;
+  for (PetscInt row = 0; row < rows; row++) {
+    const PetscScalar *values;
+    const PetscInt *col;
+    PetscInt length;
+
+    PetscCall(MatGetRow(A, row, &length, &col, &values));
+    for (PetscInt k = 0; k < length; k++, missing--) wrong += values[k] == 0 || values[k] != dense[(size_t)col[k] * rows + row];
+    PetscCall(MatRestoreRow(A, row, &length, &col, &values));
+  }
+  PetscCheck(!missing && !wrong, PETSC_COMM_SELF, PETSC_ERR_PLIB, "%s matrix has %zu wrong entries, and lacks %td", what, wrong,
+             (ptrdiff_t)missing);
+  PetscFunctionReturn(0);
+}
+
 static PetscErrorCode RunDense(const char name[])
 {
   double ours = 0, bare = 0, whole = 0, *host;
   Conversion c = {0};
   PetscRandom random;
-  PetscBool equal;
   char *rest;
 
   PetscFunctionBeginUser;
@@ -308,18 +331,18 @@ static PetscErrorCode RunDense(const char name[])
   }
   PetscCall(PetscRandomDestroy(&random));
   CUDA(cudaMalloc((void **)&c.dense, sizeof(double) * scalars) || cudaMemcpy(c.dense, host, sizeof(double) * scalars, cudaMemcpyDefault));
-  PetscCall(PetscFree(host));
   CUDA(cusparseCreate(&c.handle));
 
   PetscCall(ConvertByGpuaij(&c));
   PetscCall(ConvertByCusparseToMat(&c));
-  PetscCall(MatEqual(c.peer, c.ours, &equal));
-  PetscCheck(equal, PETSC_COMM_SELF, PETSC_ERR_PLIB, "The two matrices differ");
+  PetscCall(ExpectEntries("Our", c.ours, c.rows, c.cols, host));
   TIME_BEST(ours, ConversionClear(&c), ConvertByGpuaij(&c));
   TIME_BEST(bare, ConversionClear(&c), ConvertByCusparse(&c));
   TIME_BEST(whole, ConversionClear(&c), ConvertByCusparseToMat(&c));
   PetscCall(
       PetscPrintf(PETSC_COMM_SELF, "| %s | %.3f | %.3f | %.2fx | %.3f | %.2fx |\n", name, ours, bare, bare / ours, whole, whole / ours));
+  PetscCall(ExpectEntries("cuSPARSE's", c.peer, c.rows, c.cols, host));
+  PetscCall(PetscFree(host));
   PetscCall(ConversionClear(&c));
   CUDA(cudaFree(c.dense) || cusparseDestroy(c.handle));
   PetscFunctionReturn(0);

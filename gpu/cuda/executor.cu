@@ -43,12 +43,10 @@ static size_t free_bytes(Device *device)
 static Place locate(Device *device, const void *pointer)
 {
   cudaPointerAttributes attributes = {};
-  int index = 0;
   if (!pointer) return PLACE_ELSEWHERE;
   cuda_check(device, cudaPointerGetAttributes(&attributes, pointer), "locating an array");
-  cuda_check(device, cudaGetDevice(&index), "locating an array");
   if (attributes.type == cudaMemoryTypeManaged) return PLACE_MANAGED;
-  return attributes.type == cudaMemoryTypeDevice && attributes.device == index ? PLACE_DEVICE : PLACE_ELSEWHERE;
+  return attributes.type == cudaMemoryTypeDevice && attributes.device == context_of(device)->index ? PLACE_DEVICE : PLACE_ELSEWHERE;
 }
 
 static bool pin(Device *device, void *host, size_t bytes)
@@ -153,6 +151,7 @@ void device_open_cuda(Device *device, int index)
                 properties.name, properties.major, properties.minor);
   /* What counts is the architecture that the kernels were compiled for: older code never awaits the previous kernel. */
   context.can_chain = compiled.ptxVersion >= 90;
+  context.index = index;
   context.multiprocessors = properties.multiProcessorCount;
   (void)snprintf(device->name, sizeof device->name, "cuda %d (%s)", index, properties.name);
 }

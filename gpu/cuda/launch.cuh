@@ -10,7 +10,7 @@ typedef struct {
   cudaEvent_t mark;
   unsigned *turns;      /* for take_turn(); zero between kernels */
   Scalar *partial_sums; /* MOST_DOTS for each of MOST_VECTOR_BLOCKS */
-  int multiprocessors;
+  int index, multiprocessors;
   bool can_chain;
 } Context;
 

@@ -1,6 +1,7 @@
 /* The product on raw arrays. */
 #include "plugin/array.h"
 #include "plugin/mat/operator.h"
+#include "plugin/mat/subtype.h"
 
 static PetscBool Overlap(const PetscScalar x[], PetscInt x_length, const PetscScalar y[], PetscInt y_length)
 {
@@ -12,14 +13,14 @@ static PetscBool Overlap(const PetscScalar x[], PetscInt x_length, const PetscSc
 /* A rank with bad arrays still takes part in the exchange, so that the others do not wait for it. */
 PetscErrorCode MatGpuaijMult(Mat A, PetscScalar alpha, const PetscScalar x[], PetscScalar beta, PetscScalar y[])
 {
-  PetscBool is_operator;
   Array in, out;
   Operator op;
 
   PetscFunctionBegin;
   PetscValidHeaderSpecific(A, MAT_CLASSID, 1);
   PetscCheck(A->assembled, PetscObjectComm((PetscObject)A), PETSC_ERR_ARG_WRONGSTATE, "Not for unassembled matrix");
-  PetscCall(MatIsOperator(A, &is_operator));
+  PetscBool is_operator = MatHasOurProduct(A);
+  if (!is_operator) PetscCall(MatIsOperator(A, &is_operator));
   PetscCheck(is_operator, PetscObjectComm((PetscObject)A), PETSC_ERR_SUP,
              "MatGpuaijMult() needs a gpuaij, AIJ or BAIJ matrix with its own product, not %s", ((PetscObject)A)->type_name);
   PetscCall(OperatorGet(A, PETSC_FALSE, &op));

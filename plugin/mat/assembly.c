@@ -21,22 +21,17 @@ static PetscErrorCode ReadIndices(Arena *scratch, const char name[], const Petsc
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-/* AIJ makes the pattern. It reorders the indices that it is given, and gives its blocks the type that it finds. */
-static PetscErrorCode PreallocateOnHost(Mat A, const Entries *e)
+/* AIJ makes the pattern. It would give its blocks the type that it finds on the matrix, and they are to stay plain. */
+static PetscErrorCode PreallocateOnHost(Mat A, PetscCount count, PetscInt rows[], PetscInt cols[])
 {
   const Base *base = MatGetBase(A);
-  PetscInt *rows, *cols;
   char type[32];
 
   PetscFunctionBegin;
-  PetscCall(PetscMalloc2(e->count, &rows, e->count, &cols));
-  PetscCall(PetscArraycpy(rows, e->rows, e->count));
-  PetscCall(PetscArraycpy(cols, e->cols, e->count));
   PetscCall(PetscStrncpy(type, ((PetscObject)A)->type_name, sizeof type));
   PetscCall(PetscObjectChangeTypeName((PetscObject)A, base->type));
-  const PetscErrorCode failed = base->preallocate_coo(A, e->count, rows, cols);
+  const PetscErrorCode failed = base->preallocate_coo(A, count, rows, cols);
   PetscCall(PetscObjectChangeTypeName((PetscObject)A, type));
-  PetscCall(PetscFree2(rows, cols));
   PetscCall(failed);
   PetscFunctionReturn(PETSC_SUCCESS);
 }
@@ -80,13 +75,16 @@ static PetscErrorCode Preallocate(Mat A, PetscCount count, const PetscInt raw_ro
   PetscCall(ReadIndices(scratch, "columns", raw_cols, count, A->cmap->N, &cols));
   PetscCall(DeviceCheck(PetscObjectComm((PetscObject)A), "reading COO indices"));
 
-  const Entries entries = {(int)count, rows, cols};
   PetscCall(PlanDrop(A));
   PetscCall(OperatorDrop(A));
-  PetscCall(PreallocateOnHost(A, &entries));
+  PetscCall(PreallocateOnHost(A, count, rows, cols));
   if (A->structure_only) PetscFunctionReturn(PETSC_SUCCESS);
-  PetscCall(DropIgnoredEntries(A, entries.count, rows));
-  PetscCall(PlanCreate(A, &entries));
+
+  /* AIJ has reordered the copies. */
+  PetscCall(RawRead("rows", raw_rows, rows, sizeof(PetscInt) * count));
+  PetscCall(RawRead("columns", raw_cols, cols, sizeof(PetscInt) * count));
+  PetscCall(DropIgnoredEntries(A, (int)count, rows));
+  PetscCall(PlanCreate(A, &(Entries){(int)count, rows, cols}));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 

@@ -62,6 +62,11 @@ static PetscErrorCode MatMult_AIJGPU(Mat A, Vec x, Vec y)
   return Multiply(A, PETSC_FALSE, x, NULL, y);
 }
 
+PetscBool MatHasOurProduct(Mat A)
+{
+  return (PetscBool)(A->ops->mult == MatMult_AIJGPU && !A->factortype);
+}
+
 static PetscErrorCode MatMultAdd_AIJGPU(Mat A, Vec x, Vec addend, Vec y)
 {
   return Multiply(A, PETSC_FALSE, x, addend, y);

@@ -18,5 +18,8 @@ typedef struct {
 
 const Base *MatGetBase(Mat A);
 
+/* Whether MatMult() runs on the mirror. It compares no names, and so suits a call that takes microseconds. */
+PetscBool MatHasOurProduct(Mat A);
+
 /* Adds BAIJ's preallocation calls to an AIJ matrix, or removes them. */
 PetscErrorCode MatComposeBlockPreallocation(Mat A, PetscBool parallel, PetscBool compose);
