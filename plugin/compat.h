@@ -67,10 +67,11 @@ typedef PetscErrorCode KSPOrthogonalizationFn(KSP, PetscInt);
 
 /* The private header of the Fortran stubs, if PETSc has them. */
 #if defined(PETSC_USE_FORTRAN_BINDINGS) || (PETSC_VERSION_LT(3, 20, 0) && defined(PETSC_HAVE_FORTRAN))
+  #define HAVE_FORTRAN_STUBS
   #if PETSC_VERSION_GE(3, 23, 0)
-    #define FORTRAN_STUBS_HEADER <petsc/private/ftnimpl.h>
+    #include <petsc/private/ftnimpl.h>
   #else
-    #define FORTRAN_STUBS_HEADER <petsc/private/fortranimpl.h>
+    #include <petsc/private/fortranimpl.h>
   #endif
 #endif
 

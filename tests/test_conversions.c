@@ -149,7 +149,7 @@ static PetscErrorCode ExpectDenseProduct(const Twins *t, PetscBool transposed, P
     PetscCall(ExpectColumns(i ? given : C, t->A, transposed, x, y));
   }
   EXPECT(Events("GpuaijMult") == products + 3, "the plugin ran %d of 3 products", Events("GpuaijMult") - products);
-  EXPECT(!on_device || PETSC_VERSION_LT(3, 19, 0) || Events("GpuaijVecIn") + Events("GpuaijVecOut") == copies,
+  EXPECT(Events("GpuaijVecIn") + Events("GpuaijVecOut") == copies || !on_device || PETSC_VERSION_LT(3, 19, 0),
          "a dense matrix on the device was copied");
   for (Mat *all[] = {&B, &C, &given, NULL}, **m = all; *m; m++) PetscCall(MatDestroy(*m));
   PetscCall(VecDestroy(&x));

@@ -1,9 +1,7 @@
 /* The entry points that the Fortran module declares. As in PETSc, arguments come by reference and the error code is last. */
 #include "plugin/compat.h"
 
-#if defined(FORTRAN_STUBS_HEADER)
-  #include FORTRAN_STUBS_HEADER
-
+#if defined(HAVE_FORTRAN_STUBS)
   #if defined(PETSC_HAVE_FORTRAN_UNDERSCORE)
     #define STUB(name) GPUAIJ_EXTERN void name##_
   #else

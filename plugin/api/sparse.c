@@ -8,6 +8,7 @@
 typedef struct {
   PetscInt rows, cols; /* in blocks */
   PetscInt *start, *col;
+  PetscInt count; /* of blocks */
 } Blocks;
 
 /* Positions and rows are named in the caller's own base. */
@@ -45,12 +46,12 @@ static PetscErrorCode ReadBlocks(const Sizes *s, PetscInt base, const PetscInt s
   *b = (Blocks){s->m / s->bs, s->N / s->bs, ARENA_HOST(scratch, PetscInt, s->m / s->bs + 1)};
   PetscCall(RawRead("row starts", start, b->start, sizeof(PetscInt) * (b->rows + 1)));
   if (!device->status) CheckStarts(device, base, s->bs, b);
-  if (device->status) PetscFunctionReturn(PETSC_SUCCESS);
-  for (PetscInt row = 0; row <= b->rows; row++) b->start[row] -= base;
-  b->col = ARENA_HOST(scratch, PetscInt, b->start[b->rows]);
-  PetscCall(RawRead("columns", col, b->col, sizeof(PetscInt) * b->start[b->rows]));
+  for (PetscInt row = 0; !device->status && row <= b->rows; row++) b->start[row] -= base;
+  b->count = device->status ? 0 : b->start[b->rows];
+  b->col = ARENA_HOST(scratch, PetscInt, b->count);
+  PetscCall(RawRead("columns", col, b->col, sizeof(PetscInt) * b->count));
   CheckColumns(device, base, b);
-  for (PetscInt k = 0; !device->status && k < b->start[b->rows]; k++) b->col[k] -= base;
+  for (PetscInt k = 0; !device->status && k < b->count; k++) b->col[k] -= base;
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -95,7 +96,7 @@ static PetscErrorCode CreatePlanned(MPI_Comm comm, const Sizes *s, GpuaijOrder o
 
   PetscFunctionBegin;
   PetscCall(ReadBlocks(s, base, raw_start, raw_col, scratch, &blocks));
-  const int count = scratch->device->status ? 0 : (int)(blocks.start[blocks.rows] * s->bs * s->bs);
+  const int count = (int)(blocks.count * s->bs * s->bs);
   PetscInt *start = ARENA_HOST(scratch, PetscInt, s->m + 1), *rows = ARENA_HOST(scratch, PetscInt, count),
            *cols = ARENA_HOST(scratch, PetscInt, count);
   PetscCall(DeviceCheck(comm, s->bs > 1 ? "reading BSR arrays" : "reading CSR arrays"));

@@ -83,7 +83,7 @@ static PetscBool Owns(PetscLayout layout, PetscInt index)
 /* Of an entry in one of this rank's rows. */
 static PetscErrorCode FindSlot(Mat A, const Slots *s, PetscInt row, PetscInt col, int *slot)
 {
-  const int half = !Owns(A->cmap, col);
+  const int half = s->h.half[1] && !Owns(A->cmap, col);
   const PetscInt *start = s->start[half] + (row - A->rmap->rstart);
   PetscInt local = col - A->cmap->rstart, place;
 
