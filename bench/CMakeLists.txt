@@ -18,3 +18,5 @@ if(PETSC_HAS_CUDA)
   target_link_libraries(gpuaij-bench PRIVATE CUDA::cusparse CUDA::cudart)
   target_link_libraries(gpuaij-bench-arrays PRIVATE CUDA::cusparse CUDA::cudart)
 endif()
+
+add_subdirectory(cholesky)
