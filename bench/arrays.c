@@ -269,7 +269,7 @@ static PetscErrorCode ConvertByCusparse(Conversion *c)
   PetscFunctionReturn(0);
 }
 
-/* The shortest way from cuSPARSE's result to a matrix that PETSc can use. */
+/* The shortest way from cuSPARSE's result to a Mat. It does not sort the columns, which PETSc would need. */
 static PetscErrorCode ConvertByCusparseToMat(Conversion *c)
 {
   PetscFunctionBeginUser;
@@ -285,6 +285,25 @@ static PetscErrorCode ConvertByCusparseToMat(Conversion *c)
 static PetscErrorCode ConvertByGpuaij(Conversion *c)
 {
   return MatCreateGpuaijFromDense(PETSC_COMM_SELF, GPUAIJ_COLUMN_MAJOR, c->rows, c->cols, c->rows, c->cols, c->dense, c->rows, 0, &c->ours);
+}
+
+/* The part of our call that does what cuSPARSE's does, from PETSc's log: the best of several calls. */
+static PetscErrorCode MeasureDevicePart(Conversion *c, double *ms)
+{
+  PetscLogEvent event;
+
+  PetscFunctionBeginUser;
+  PetscCall(PetscLogEventGetId("GpuaijFromDense", &event));
+  for (int i = 0; i < TRIES; i++) {
+    PetscEventPerfInfo before, after;
+
+    PetscCall(ConversionClear(c));
+    PetscCall(PetscLogEventGetPerfInfo(0, event, &before));
+    PetscCall(ConvertByGpuaij(c));
+    PetscCall(PetscLogEventGetPerfInfo(0, event, &after));
+    *ms = fmin(i ? *ms : INFINITY, 1e3 * (after.time - before.time));
+  }
+  PetscFunctionReturn(0);
 }
 
 /* Its columns may come in any order. */
@@ -310,7 +329,7 @@ static PetscErrorCode ExpectEntries(const char what[], Mat A, int rows, int cols
 
 static PetscErrorCode RunDense(const char name[])
 {
-  double ours = 0, bare = 0, whole = 0, *host;
+  double ours = 0, part = 0, bare = 0, whole = 0, *host;
   Conversion c = {0};
   PetscRandom random;
   char *rest;
@@ -332,15 +351,17 @@ static PetscErrorCode RunDense(const char name[])
   PetscCall(PetscRandomDestroy(&random));
   CUDA(cudaMalloc((void **)&c.dense, sizeof(double) * scalars) || cudaMemcpy(c.dense, host, sizeof(double) * scalars, cudaMemcpyDefault));
   CUDA(cusparseCreate(&c.handle));
+  PetscCall(PetscLogDefaultBegin());
 
   PetscCall(ConvertByGpuaij(&c));
   PetscCall(ConvertByCusparseToMat(&c));
   PetscCall(ExpectEntries("Our", c.ours, c.rows, c.cols, host));
   TIME_BEST(ours, ConversionClear(&c), ConvertByGpuaij(&c));
+  PetscCall(MeasureDevicePart(&c, &part));
   TIME_BEST(bare, ConversionClear(&c), ConvertByCusparse(&c));
   TIME_BEST(whole, ConversionClear(&c), ConvertByCusparseToMat(&c));
-  PetscCall(
-      PetscPrintf(PETSC_COMM_SELF, "| %s | %.3f | %.3f | %.2fx | %.3f | %.2fx |\n", name, ours, bare, bare / ours, whole, whole / ours));
+  PetscCall(PetscPrintf(PETSC_COMM_SELF, "| %s | %.3f / %.3f | %.2fx | %.3f / %.3f | %.2fx |\n", name, part, bare, bare / part, ours, whole,
+                        whole / ours));
   PetscCall(ExpectEntries("cuSPARSE's", c.peer, c.rows, c.cols, host));
   PetscCall(PetscFree(host));
   PetscCall(ConversionClear(&c));
@@ -359,8 +380,8 @@ static const struct {
      "| problem | preallocation | values alone | step | speed-up |\n|---|---|---|---|---|",
      RunCOO},
     {"dense", "-dense", "500:500:7,2000:2000:20,8000:8000:7,8000:8000:80,8000:8000:800,20000:20000:27,20000:20000:200,200000:500:10",
-     "Dense to sparse (ms)\n\n| rows:columns:entries in a row | gpuaij | cuSPARSE | speed-up | cuSPARSE, then a Mat | speed-up |\n"
-     "|---|---|---|---|---|---|",
+     "Dense to sparse: gpuaij / cuSPARSE (ms)\n\n"
+     "| rows:columns:entries in a row | CSR on the device | speed-up | a Mat, with its host copy | speed-up |\n|---|---|---|---|---|",
      RunDense},
     {"product", "-problems", SPARSE_INPUTS,
      "The product on arrays, over that on vectors (ms)\n\n"
@@ -390,7 +411,7 @@ static PetscErrorCode RunSuite(const char name[])
 
 int main(int argc, char **argv)
 {
-  char list[256] = "coo,dense,product", *rest;
+  char list[256] = "coo,product,dense", *rest;
   PetscMPIInt ranks;
 
   PetscCall(PetscInitialize(&argc, &argv, NULL, help));

@@ -22,9 +22,13 @@ Matrix matrix_from_dense(Arena *arena, const Dense *dense)
     return task.to;
   }
   const int runs = dense->rows * task.runs_per_row;
-  task.kept = ARENA_NEW(&scratch, uint64_t, runs);
-  task.places = arena_zero_ints(&scratch, (size_t)runs + 1);
-  if ((int64_t)dense->rows * dense->cols > INT_MAX) task.total = (unsigned long long *)arena_zero_ints(&scratch, 2);
+  /* One allocation, since allocating is a large part of the time. */
+  task.kept = ARENA_NEW(&scratch, uint64_t, (size_t)runs + runs / 2 + 2);
+  if (!task.kept) return task.to;
+  task.places = (int *)(task.kept + runs + 1);
+  if ((int64_t)dense->rows * dense->cols > INT_MAX) task.total = (unsigned long long *)(task.kept + runs);
+  device_fill(device, task.kept + runs, 0, sizeof *task.total);
+  device_fill(device, task.places + runs, 0, sizeof *task.places);
   DEVICE_RUN(device, mark_dense, runs, 1, &task);
 
   Pattern pattern = {.rows = dense->rows, .cols = dense->cols, .entries = count_entries(device, &task, runs)};

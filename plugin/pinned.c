@@ -16,6 +16,7 @@ typedef struct Pin {
 } Pin;
 
 static Pin *pins;
+static bool watching;
 static PetscErrorCode (*plain_free)(void *, int, const char[], const char[]);
 
 static Pin **FindPin(const void *array)
@@ -54,7 +55,8 @@ PetscErrorCode PinUntilFreed(void *array, size_t bytes)
   PetscCheck(pin, PETSC_COMM_SELF, PETSC_ERR_MEM, "Out of host memory");
   *pin = (Pin){pins, device, array, device->executor->pin(device, array, bytes)};
   pins = pin;
-  if (!plain_free) {
+  if (!watching) {
+    watching = true;
     plain_free = PetscTrFree;
     PetscTrFree = UnpinAndFree;
   }
@@ -65,7 +67,6 @@ PetscErrorCode PinUntilFreed(void *array, size_t bytes)
 void UnpinAll(void)
 {
   while (pins) Unpin(&pins);
-  if (PetscTrFree != UnpinAndFree) return;
-  PetscTrFree = plain_free;
-  plain_free = NULL;
+  if (PetscTrFree == UnpinAndFree) PetscTrFree = plain_free;
+  watching = false;
 }

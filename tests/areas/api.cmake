@@ -4,6 +4,8 @@ add_runs(arrays RANKS 1 3 COMMAND @RANKS@ $<TARGET_FILE:test_arrays> ${load})
 foreach(name assembly conversions)
   add_runs(${name} RANKS 1 3 COMMAND @RANKS@ $<TARGET_FILE:test_${name}> ${load})
 endforeach()
+target_link_libraries(test_managed PRIVATE gpuaij ${CMAKE_DL_LIBS})
+add_runs(managed RANKS 1 COMMAND $<TARGET_FILE:test_managed>)
 add_runs(arrays_uninitialized RANKS 1 EXPECT "Call GpuaijInitializePackage\\(\\)" COMMAND @RANKS@ $<TARGET_FILE:test_arrays>)
 add_runs(example_dense_to_csr RANKS 1 COMMAND @RANKS@ $<TARGET_FILE:dense_to_csr>
          EXPECT "counts: 2 2 3 2\nrow starts: 0 2 4 7 9\ncolumns: 0 1 1 2 0 3 4 2 4\nvalues: 1.0 4.0 2.0 3.0 5.0 7.0 8.0 9.0 6.0\n\
