@@ -279,6 +279,23 @@ static PetscErrorCode entries_of_other_ranks_can_be_ignored(void)
   return Close(&p);
 }
 
+/* From 3.19, MatSetUp() puts a matrix's operations aside until its first assembly. */
+static PetscErrorCode a_matrix_may_be_set_up_before_it_gets_its_indices(void)
+{
+  Pair p;
+
+  PetscCall(Open(shapes[0], &p));
+  PetscCall(MatDestroy(&p.G));
+  PetscCall(NewLike(p.A, "gpuaij", &p.G));
+  PetscCall(MatSetUp(p.G));
+  PetscCall(Preallocate(p.G, &p.coo, 0));
+  for (int step = 0; step < 2; step++) {
+    PetscCall(SetValues(&p, ADD_VALUES, 1));
+    PetscCall(ExpectSameMatrix(p.G, p.A));
+  }
+  return Close(&p);
+}
+
 static PetscErrorCode duplicates_and_converted_matrices_keep_their_indices(void)
 {
   Mat original;
@@ -349,5 +366,5 @@ static PetscErrorCode mistakes_are_refused_on_every_rank_and_change_nothing(void
 MAIN(CASE(coo_values_reach_both_copies_and_the_next_factor), CASE(edits_copy_nothing_and_hide_no_later_change),
      CASE(edits_of_a_hard_coded_aij_hide_no_later_change), CASE(a_shift_may_add_entries_or_leave_the_diagonal_block),
      CASE(coo_follows_what_the_host_changed), CASE(entries_of_other_ranks_can_be_ignored),
-     CASE(duplicates_and_converted_matrices_keep_their_indices), CASE(pinned_values_may_be_freed_at_any_time),
-     CASE(mistakes_are_refused_on_every_rank_and_change_nothing))
+     CASE(a_matrix_may_be_set_up_before_it_gets_its_indices), CASE(duplicates_and_converted_matrices_keep_their_indices),
+     CASE(pinned_values_may_be_freed_at_any_time), CASE(mistakes_are_refused_on_every_rank_and_change_nothing))
