@@ -70,8 +70,7 @@ target_compile_options(gpuaij PRIVATE "$<$<COMPILE_LANGUAGE:C>:-include${PROJECT
 install(TARGETS gpuaij EXPORT gpuaij LIBRARY DESTINATION lib INCLUDES DESTINATION include)
 install(FILES include/gpuaij.h DESTINATION include)
 
-include(cmake/Conversions.cmake OPTIONAL)
-include(cmake/Fortran.cmake OPTIONAL)
+include(cmake/Fortran.cmake)
 add_subdirectory(tools)
 include(cmake/Packaging.cmake)
 
