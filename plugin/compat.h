@@ -44,10 +44,6 @@ typedef PetscErrorCode KSPOrthogonalizationFn(KSP, PetscInt);
   #define GET_ORTHOGONALIZATION(ksp, function, refinement) ((function) = (ksp)->orthog, (refinement) = (ksp)->cgstype)
 #endif
 
-#if PETSC_VERSION_GE(3, 26, 0)
-  #define MatSetInf(A) MatFlag(A, 1)
-#endif
-
 /* Before 3.19 a dense CUDA matrix is reached through its host copy, and before 3.20 PETSc works on the null stream. */
 #if PETSC_VERSION_LT(3, 19, 0)
   #define MatDenseGetArrayReadAndMemType(A, array, type) MatDenseGetArrayRead(A, array)

@@ -321,7 +321,33 @@ static PetscErrorCode the_memory_is_known_before_the_numeric_phase(void)
   return 0;
 }
 
-MAIN(CASE(trees_of_every_shape_are_solved), CASE(dense_matrices_around_the_tile_sizes_are_solved), CASE(a_matrix_without_rows_is_solved),
+static PetscErrorCode a_wide_border_needs_little_more_memory_than_its_factor(void)
+{
+  enum { ROWS = 2000, BORDER = 256 };
+  PetscReal *values;
+  MatInfo info;
+  KSP ksp;
+  Mat A, F;
+
+  PetscCall(PetscCalloc1(ROWS * ROWS, &values));
+  for (int i = 0; i < ROWS; i++) {
+    for (int j = ROWS - BORDER; j < ROWS; j++) values[i * ROWS + j] = values[j * ROWS + i] = 1;
+    values[i * ROWS + i] = 2 * ROWS;
+  }
+  PetscCall(DenseAsAIJ(ROWS, 1, values, &A));
+  PetscCall(NewKSP(A, &ksp, DIRECT " -pc_factor_mat_ordering_type natural"));
+  PetscCall(ExpectExact(ksp, A));
+  PetscCall(PCFactorGetMatrix(PCOf(ksp), &F));
+  PetscCall(MatGetInfo(F, MAT_GLOBAL_SUM, &info));
+  EXPECT(info.memory < 3.5 * sizeof(PetscScalar) * ROWS * BORDER, "%g bytes", info.memory);
+  PetscCall(KSPDestroy(&ksp));
+  PetscCall(MatDestroy(&A));
+  PetscCall(PetscFree(values));
+  return 0;
+}
+
+MAIN(CASE(a_wide_border_needs_little_more_memory_than_its_factor), CASE(trees_of_every_shape_are_solved),
+     CASE(dense_matrices_around_the_tile_sizes_are_solved), CASE(a_matrix_without_rows_is_solved),
      CASE(an_ill_conditioned_matrix_keeps_its_backward_error), CASE(any_scale_and_either_sign_is_solved),
      CASE(every_format_and_block_size_is_solved), CASE(petscs_orderings_are_selectable_and_fill_more_than_dissection),
      CASE(petscs_own_cholesky_stays_its_own), CASE(new_values_need_no_analysis_and_a_new_pattern_gets_one),

@@ -179,6 +179,62 @@ static PetscErrorCode one_triangle_is_refused_until_it_is_declared_symmetric(voi
   return 0;
 }
 
+static PetscErrorCode repeated_refusals_leave_the_solver_usable(void)
+{
+  Twins t;
+  Vec b, x;
+
+  PetscCall(NewTwins(&t, ""));
+  PetscCall(ExpectExact(t.ksp, t.A));
+  PetscCall(SetEntry(t.G, 500, 2, 0.5));
+  for (int repeat = 0; repeat < 4; repeat++) {
+    PetscCall(MatCreateVecs(t.G, &x, &b));
+    EXPECT_ERROR(KSPSolve(t.ksp, b, x), "A(500, 2) = 0.5 but");
+    PetscCall(VecDestroy(&b));
+    PetscCall(VecDestroy(&x));
+  }
+  PetscCall(SetEntry(t.G, 500, 2, 0));
+  PetscCall(ExpectExact(t.ksp, t.A));
+  PetscCall(TwinsDestroy(&t));
+  return 0;
+}
+
+static PetscErrorCode a_mark_of_symmetry_that_the_entries_belie_gets_a_warning(void)
+{
+  Twins t;
+
+  PetscCall(NewTwins(&t, ""));
+  PetscCall(SetEntry(t.G, ROW + 1, ROW, -2));
+  PetscCall(MatSetOption(t.G, MAT_SYMMETRIC, PETSC_TRUE));
+  PetscCall(ExpectExact(t.ksp, t.A));
+  PetscCall(ExpectInView(t.ksp, "is solved as such, though A(333, 334) = -1 and A(334, 333) = -2"));
+  PetscCall(TwinsDestroy(&t));
+  return 0;
+}
+
+static PetscErrorCode a_pivot_that_may_be_a_rounded_zero_gets_a_warning(void)
+{
+  const PetscReal values[] = {1, 0, 0, 0, 1, 1, 0, 1, 1 + 0x1p-40};
+  Mat A;
+
+  PetscCall(DenseAsAIJ(3, 1, values, &A));
+  PetscCall(ExpectExactAs(A, MATAIJ, "-pc_factor_mat_ordering_type natural", "the pivot of row 2 is 9.1e-13 of its diagonal entry"));
+  PetscCall(MatDestroy(&A));
+  return 0;
+}
+
+static PetscErrorCode a_shift_for_zeros_does_not_hide_an_indefinite_matrix_of_small_scale(void)
+{
+  Twins t;
+
+  PetscCall(NewTwins(&t, "-pc_factor_shift_type inblocks"));
+  PetscCall(SetEntry(t.G, ROW, ROW, -6));
+  PetscCall(MatScale(t.G, 1e-20));
+  PetscCall(ExpectFailure(t.ksp, "indefinite: row 333"));
+  PetscCall(TwinsDestroy(&t));
+  return 0;
+}
+
 static PetscErrorCode a_nan_in_the_right_hand_side_passes_through(void)
 {
   PetscScalar pending;
@@ -205,6 +261,7 @@ static PetscErrorCode a_nan_in_the_right_hand_side_passes_through(void)
 static PetscErrorCode settings_that_are_not_honoured_are_refused(void)
 {
   const char *const cases[][2] = {{"-pc_factor_in_place", "-pc_factor_in_place"},
+                                  {"-pc_factor_nonzeros_along_diagonal", "-pc_factor_nonzeros_along_diagonal"},
                                   {"-pc_factor_zeropivot -1", "-pc_factor_zeropivot cannot be negative"},
                                   {"-pc_gpucholesky_symmetry_tolerance -1", "tolerance cannot be negative"}};
   KSP ksp;
@@ -233,7 +290,9 @@ static PetscErrorCode a_complex_matrix_must_be_hermitian(void)
   Twins t;
 
   PetscCall(NewTwins(&t, ""));
-  PetscCall(SetEntry(t.G, ROW, ROW + 1, PETSC_i));
+  for (int i = 0; i < 4; i++) PetscCall(SetEntry(i / 2 ? t.A : t.G, ROW + i % 2, ROW + 1 - i % 2, i % 2 ? -PETSC_i : PETSC_i));
+  PetscCall(MatSetOption(t.G, MAT_SPD, PETSC_TRUE));
+  PetscCall(ExpectExact(t.ksp, t.A));
   PetscCall(SetEntry(t.G, ROW + 1, ROW, PETSC_i));
   EXPECT_ERROR(SolveOnce(t.ksp), "not Hermitian: A(333, 334) = 0 +1 i but");
   PetscCall(MatSetOption(t.G, MAT_SYMMETRIC, PETSC_TRUE));
@@ -252,4 +311,6 @@ MAIN(COMPLEX_CASES CASE(a_bad_diagonal_entry_names_its_row_until_it_is_repaired)
      CASE(an_indefinite_matrix_with_a_positive_diagonal_fails_where_the_dense_pivot_turns), CASE(under_block_jacobi_the_row_is_global),
      CASE(a_zero_pivot_fails_and_each_shift_gets_past_it), CASE(an_unsymmetric_matrix_is_refused_even_after_a_good_one),
      CASE(asymmetry_within_the_tolerance_passes), CASE(one_triangle_is_refused_until_it_is_declared_symmetric),
+     CASE(repeated_refusals_leave_the_solver_usable), CASE(a_mark_of_symmetry_that_the_entries_belie_gets_a_warning),
+     CASE(a_pivot_that_may_be_a_rounded_zero_gets_a_warning), CASE(a_shift_for_zeros_does_not_hide_an_indefinite_matrix_of_small_scale),
      CASE(a_nan_in_the_right_hand_side_passes_through), CASE(settings_that_are_not_honoured_are_refused))

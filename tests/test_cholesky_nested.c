@@ -88,6 +88,26 @@ static PetscErrorCode as_multigrids_coarse_solver_it_takes_singular_problems_too
   return 0;
 }
 
+/* What is left of a floating body that multigrid has coarsened to one point. */
+static PetscErrorCode a_coarse_matrix_of_one_block_may_be_rounding_noise(void)
+{
+  const PetscReal noise[] = {3e-5, 4e-6, -7e-5, 6e-7, -2e-5, 1e-5, 2e-5, 3e-5, 1e-6};
+  KSPConvergedReason reason;
+  KSP ksp;
+  Mat A;
+
+  PetscCall(DenseAsAIJ(3, 3, noise, &A));
+  PetscCall(NewKSP(A, &ksp, "-ksp_type preonly"));
+  PetscCall(KSPSetOptionsPrefix(ksp, "noise_mg_coarse_"));
+  PetscCall(PCSetType(PCOf(ksp), "gpucholesky"));
+  PetscCall(Solve(ksp, NULL, &reason, NULL, NULL));
+  EXPECT(reason > 0, "it ended by %s", KSPConvergedReasons[reason]);
+  PetscCall(ExpectInView(ksp, "|diag(A)|, after"));
+  PetscCall(KSPDestroy(&ksp));
+  PetscCall(MatDestroy(&A));
+  return 0;
+}
+
 static PetscErrorCode it_preconditions_the_resident_krylov_methods(void)
 {
   const char *const methods[] = {"gpucg", "gpugmres", "gpubcgs"};
@@ -112,4 +132,4 @@ static PetscErrorCode it_preconditions_the_resident_krylov_methods(void)
 }
 
 MAIN(CASE(as_a_local_solver_it_matches_petscs), CASE(as_multigrids_coarse_solver_it_takes_singular_problems_too),
-     CASE(it_preconditions_the_resident_krylov_methods))
+     CASE(a_coarse_matrix_of_one_block_may_be_rounding_noise), CASE(it_preconditions_the_resident_krylov_methods))

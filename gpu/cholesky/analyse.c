@@ -92,11 +92,12 @@ static Totals measure(Cholesky *cholesky, const Levelled *tree)
     const int64_t k = front->pivots, m = front->boundary, tiles = front_tiles(front);
     front->factor = cholesky->factor_scalars;
     front->first_boundary = (int)totals.boundary_rows;
-    front->first_tile = (int)cholesky->forward.count;
+    front->first_tile = cholesky->tile_rows;
     front->first_cut = totals.cuts;
     cholesky->factor_scalars += trapezoid_size(padded(front->pivots) + padded(front->boundary), front->pivots);
     cholesky->tiles.count += tiles * (tiles + 1) / 2;
-    cholesky->forward.count += tiles;
+    cholesky->tile_rows += (int)tiles;
+    cholesky->forward.count += jobs_forward_count(front);
     cholesky->backward.count += tile_count(front->pivots);
     totals.boundary_rows += m;
     totals.cuts += (tiles + 1) * front->children;
@@ -106,8 +107,8 @@ static Totals measure(Cholesky *cholesky, const Levelled *tree)
   }
   const int64_t rows = cholesky->rows, jobs = cholesky->tiles.count + cholesky->forward.count + cholesky->backward.count;
   size->bytes = sizeof(Scalar) * (cholesky->factor_scalars + totals.update_scalars + 2 * rows + totals.boundary_rows) +
-                sizeof(int) * (3 * rows + totals.boundary_rows + totals.cuts + cholesky->forward.count) + totals.boundary_rows +
-                sizeof(Job) * jobs + sizeof(Front) * tree->count + sizeof(FactorReport);
+                sizeof(int) * (3 * rows + totals.boundary_rows + totals.cuts + cholesky->tile_rows) + totals.boundary_rows +
+                sizeof(Job) * jobs + sizeof(Front) * tree->count + sizeof(TileReport);
   return totals;
 }
 
@@ -163,8 +164,8 @@ static void reserve_values(Cholesky *cholesky, Totals totals)
   Arena *arena = &cholesky->arena;
   cholesky->factor = ARENA_NEW(arena, Scalar, cholesky->factor_scalars);
   cholesky->updates = ARENA_NEW(arena, Scalar, totals.update_scalars);
-  cholesky->progress = ARENA_NEW(arena, int, cholesky->forward.count);
-  cholesky->report = ARENA_NEW(arena, FactorReport, 1);
+  cholesky->progress = ARENA_NEW(arena, int, cholesky->tile_rows);
+  cholesky->report = ARENA_NEW(arena, TileReport, 1);
   cholesky->work = ARENA_NEW(arena, Scalar, cholesky_work_stride(cholesky));
   cholesky->work_columns = 1;
 }

@@ -30,8 +30,8 @@ typedef struct {
 
   Scalar *factor, *updates;
   int64_t factor_scalars;
-  int *progress, boundary_rows;
-  FactorReport *report;
+  int *progress, tile_rows, boundary_rows;
+  TileReport *report;
   double sign;
 
   Scalar *work;
@@ -44,19 +44,20 @@ bool cholesky_analyse(Cholesky *cholesky, const Mirror *mirror, const int *order
 void cholesky_free(Cholesky *cholesky);
 
 /* Needs no analysis. */
-SymmetryReport cholesky_inspect(const Mirror *mirror, Reading declared, double tolerance);
+SymmetryReport cholesky_inspect(const Mirror *mirror, bool must_be_real, double tolerance);
 
 typedef enum { PIVOTS_PASSED, PIVOT_ZERO, PIVOT_WRONG_SIGN, PIVOT_NOT_FINITE } PivotVerdict;
 
 typedef struct {
   PivotVerdict verdict;
-  int row;      /* in the matrix's numbering */
-  double pivot; /* of A itself */
+  int row;         /* in the matrix's numbering: the one that failed, or else that of the weakest pivot */
+  double pivot;    /* of A itself, if it failed */
+  double weakness; /* that pivot over its diagonal entry, if that is under WEAK_PIVOT; else 0 */
   double shift;
   int shifts; /* restarts, or for SHIFT_IN_BLOCKS the pivots that were changed */
 } CholeskyOutcome;
 
-CholeskyOutcome cholesky_compute(Cholesky *cholesky, const Mirror *mirror, double sign, Pivoting pivoting);
+CholeskyOutcome cholesky_compute(Cholesky *cholesky, const Mirror *mirror, const SymmetryReport *entries, Pivoting pivoting);
 
 /* x = A^-1 b, or A^-T b, for `count` columns. b may be x. */
 void cholesky_solve(Cholesky *cholesky, bool transposed, int count, Columns b, Columns x);

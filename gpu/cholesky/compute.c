@@ -6,12 +6,12 @@ static int lanes_for(const Matrix *matrix)
   return pattern_lanes(&matrix->pattern, matrix->bs);
 }
 
-SymmetryReport cholesky_inspect(const Mirror *mirror, Reading declared, double tolerance)
+SymmetryReport cholesky_inspect(const Mirror *mirror, bool must_be_real, double tolerance)
 {
   Arena scratch = {.device = mirror->arena.device};
   const Matrix *matrix = &mirror->matrix;
-  SymmetryReport report = {.not_finite = UINT64_MAX, .asymmetric = UINT64_MAX};
-  const SymmetryTask task = {*matrix, declared, tolerance, ARENA_NEW(&scratch, SymmetryReport, 1)};
+  SymmetryReport report = {.not_finite = UINT64_MAX, .asymmetric = UINT64_MAX, .imaginary = UINT64_MAX};
+  const SymmetryTask task = {*matrix, must_be_real, tolerance, ARENA_NEW(&scratch, SymmetryReport, 1)};
   device_upload(scratch.device, task.report, &report, sizeof report);
   DEVICE_RUN(scratch.device, inspect_symmetry, matrix->pattern.rows * matrix->bs, lanes_for(matrix), &task);
   device_download(scratch.device, &report, task.report, sizeof report);
@@ -22,10 +22,15 @@ SymmetryReport cholesky_inspect(const Mirror *mirror, Reading declared, double t
 static CholeskyOutcome read_report(const Cholesky *cholesky)
 {
   Device *device = cholesky->arena.device;
-  FactorReport report;
+  TileReport report;
   device_download(device, &report, cholesky->report, sizeof report);
   CholeskyOutcome outcome = {.shifts = report.shifted_pivots};
-  if (device->status || report.failure == UINT64_MAX) return outcome;
+  if (device->status || (report.failure == UINT64_MAX && report.weakest == UINT64_MAX)) return outcome;
+  if (report.failure == UINT64_MAX) {
+    outcome.row = device_read_int(device, cholesky->home + (uint32_t)report.weakest);
+    outcome.weakness = from_bits(report.weakest);
+    return outcome;
+  }
   outcome.row = device_read_int(device, cholesky->home + (report.failure >> 33));
   outcome.pivot = cholesky->sign * from_bits(report.failure << 32);
   outcome.verdict = report.failure >> 32 & 1 ? PIVOT_WRONG_SIGN : PIVOT_ZERO;
@@ -33,10 +38,10 @@ static CholeskyOutcome read_report(const Cholesky *cholesky)
   return outcome;
 }
 
-static CholeskyOutcome attempt(const Cholesky *c, const Matrix *matrix, Pivoting pivoting, double shift)
+static CholeskyOutcome attempt(const Cholesky *c, const Matrix *matrix, Pivoting pivoting, double shift, double noise)
 {
   Device *device = c->arena.device;
-  const FactorReport no_failure = {.failure = UINT64_MAX};
+  const TileReport no_failure = {.failure = UINT64_MAX, .weakest = UINT64_MAX};
   const ScatterTask entries = {*matrix, c->fronts, c->place, c->front_of, c->factor, c->sign, shift, pivoting.type};
   TileTask task = {.fronts = c->fronts,
                    .factor = c->factor,
@@ -45,10 +50,11 @@ static CholeskyOutcome attempt(const Cholesky *c, const Matrix *matrix, Pivoting
                    .replace_zeros = pivoting.type == SHIFT_IN_BLOCKS,
                    .shift = pivoting.amount,
                    .zero_pivot = pivoting.zero_pivot,
+                   .noise = noise,
                    .report = c->report};
   device_upload(device, c->report, &no_failure, sizeof no_failure);
   device_fill(device, c->factor, 0, sizeof(Scalar) * c->factor_scalars);
-  device_fill(device, c->progress, 0, sizeof(int) * c->forward.count);
+  device_fill(device, c->progress, 0, sizeof(int) * c->tile_rows);
   DEVICE_RUN(device, scatter_entries, c->rows, lanes_for(matrix), &entries);
   for (int level = 0; level < c->size.levels; level++) {
     task.jobs = c->tiles.list + c->level_first[level];
@@ -64,16 +70,18 @@ static bool restart_helps(ShiftType type, PivotVerdict verdict)
   return verdict == PIVOT_WRONG_SIGN && type == SHIFT_DEFINITE;
 }
 
-CholeskyOutcome cholesky_compute(Cholesky *cholesky, const Mirror *mirror, double sign, Pivoting pivoting)
+CholeskyOutcome cholesky_compute(Cholesky *cholesky, const Mirror *mirror, const SymmetryReport *entries, Pivoting pivoting)
 {
-  cholesky->sign = sign;
-  CholeskyOutcome outcome = attempt(cholesky, &mirror->matrix, pivoting, 0);
+  const double noise = pivoting.type == SHIFT_IN_BLOCKS ? pivoting.zero_pivot * from_bits((uint64_t)entries->largest_diagonal << 32) : 0;
+  /* A definite matrix's diagonal has one sign. In any other, the majority makes the odd row out the one that is named. */
+  cholesky->sign = entries->negative_diagonals > cholesky->rows / 2 ? -1 : 1;
+  CholeskyOutcome outcome = attempt(cholesky, &mirror->matrix, pivoting, 0, noise);
   if (outcome.shifts) outcome.shift = pivoting.amount;
   while (restart_helps(pivoting.type, outcome.verdict)) {
     const double shift = next_shift(pivoting, outcome.shift);
     const int shifts = outcome.shifts + 1;
     if (!(shift > 0 && isfinite(shift))) break;
-    outcome = attempt(cholesky, &mirror->matrix, pivoting, shift);
+    outcome = attempt(cholesky, &mirror->matrix, pivoting, shift, noise);
     outcome.shift = shift;
     outcome.shifts = shifts;
   }

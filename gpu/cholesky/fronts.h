@@ -98,13 +98,14 @@ PURE_FN Tile tile_at(const Front *front, Scalar *base, int i, int j)
 
 /* An entry is named by its row and column, 32 bits each. Each field names the first of its kind, or is all ones. */
 typedef struct {
-  unsigned long long not_finite, asymmetric;
+  unsigned long long not_finite, asymmetric, imaginary; /* the last on the diagonal, or anywhere if the matrix must be real */
   int has_upper, has_lower, negative_diagonals;
+  int largest_diagonal; /* the high word of its magnitude */
 } SymmetryReport;
 
 typedef struct {
   Matrix matrix;
-  Reading declared; /* READ_WHOLE if the user has said nothing */
+  bool must_be_real;
   double tolerance;
   SymmetryReport *report;
 } SymmetryTask;
@@ -119,6 +120,17 @@ typedef struct {
   ShiftType shift_type;
 } ScatterTask;
 
+/* A pivot this small beside its diagonal entry may be no more than the rounding of a zero. */
+#define WEAK_PIVOT 1e-11
+
+typedef struct {
+  /* The least over failed pivots of: place (31 bits), whether it is negative (1), its high word (32). */
+  unsigned long long failure;
+  /* The least over weak pivots of: the high word of that ratio (32 bits), place (32). */
+  unsigned long long weakest;
+  int shifted_pivots;
+} TileReport;
+
 /* One level's tiles. Each job needs only jobs before it. */
 typedef struct {
   Fronts fronts;
@@ -128,13 +140,13 @@ typedef struct {
   int *progress; /* for each tile row of each front, its finished tiles; starts as zeros */
   bool replace_zeros;
   double shift, zero_pivot;
-  /* Its failure is the least over failed pivots of: place (31 bits), whether it is negative (1), its high word (32). */
-  FactorReport *report;
+  double noise; /* where zeros are replaced, a pivot above -noise counts as one */
+  TileReport *report;
 } TileTask;
 
 enum { MOST_SOLVE_COLUMNS = 8 };
 
-/* One sweep over the whole tree; a job is a tile row going forward, and a tile column going backward. */
+/* One sweep over the whole tree; a job is the tile rows from `col` to `row` going forward, and a tile column going backward. */
 typedef struct {
   Fronts fronts;
   const Job *jobs;

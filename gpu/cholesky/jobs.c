@@ -3,6 +3,25 @@
 
 typedef enum { PIVOT_COLUMNS, FORWARD_ROWS, BACKWARD_COLUMNS } Walk;
 
+/* Starting a job takes several times as long as one tile row of a front with a single tile column. */
+enum { FUSED_ROWS = 4 };
+
+static int rows_per_job(const Front *front)
+{
+  return front->pivots <= TILE ? FUSED_ROWS : 1;
+}
+
+int jobs_forward_count(const Front *front)
+{
+  return (front_tiles(front) - 1) / rows_per_job(front) + 1;
+}
+
+static Job forward_job(const Front *front, int number, int step)
+{
+  const int first = step * rows_per_job(front);
+  return (Job){number, (uint16_t)(smaller(first + rows_per_job(front), front_tiles(front)) - 1), (uint16_t)first};
+}
+
 /* The fronts of a level advance together, a step of each in turn, so that each one's wait is filled by the others. */
 static Job *list_steps(const Levelled *tree, int level, Walk walk, int *active, Job *next)
 {
@@ -12,9 +31,10 @@ static Job *list_steps(const Levelled *tree, int level, Walk walk, int *active, 
     kept = 0;
     for (int a = 0; a < count; a++) {
       const int f = active[a], pivot_tiles = tile_count(tree->fronts[f].pivots), tiles = front_tiles(&tree->fronts[f]);
-      const int j = walk == BACKWARD_COLUMNS ? pivot_tiles - 1 - step : step;
-      for (int i = j; i < (walk == PIVOT_COLUMNS ? tiles : j + 1); i++) *next++ = (Job){f, (uint16_t)i, (uint16_t)j};
-      if (step + 1 < (walk == FORWARD_ROWS ? tiles : pivot_tiles)) active[kept++] = f;
+      if (walk == FORWARD_ROWS) *next++ = forward_job(&tree->fronts[f], f, step);
+      if (walk == BACKWARD_COLUMNS) *next++ = (Job){f, .col = (uint16_t)(pivot_tiles - 1 - step)};
+      for (int i = step; walk == PIVOT_COLUMNS && i < tiles; i++) *next++ = (Job){f, (uint16_t)i, (uint16_t)step};
+      if (step + 1 < (walk == FORWARD_ROWS ? jobs_forward_count(&tree->fronts[f]) : pivot_tiles)) active[kept++] = f;
     }
   }
   return next;

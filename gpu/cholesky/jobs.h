@@ -9,5 +9,7 @@ typedef struct {
   int *level_front;
 } Levelled;
 
+int jobs_forward_count(const Front *front);
+
 /* Fills the factor's three lists, whose counts are known, and level_first. */
 void jobs_list(Cholesky *cholesky, const Levelled *tree);

@@ -6,11 +6,11 @@
 
 #include <scotch.h>
 
-/* Each separator is the smaller of two: a multilevel one, and a refined level set, which costs a fifth as much and halves
-   the work on some grids. Longer refinement would save a twentieth of the factor, and take a quarter more time. Below a
-   thousand vertices minimum fill is nearly as good as dissection, and much faster. */
-#define REFINE "f{bal=0.2,pass=2,move=50}"
-#define SEPARATE "m{rat=0.7,vert=100,low=h{pass=4},asc=" REFINE "}|g{pass=2}" REFINE
+/* Each separator is the smaller of two: a multilevel one, and a level set, which costs little and halves the work on some
+   grids. The level set is not refined: on a tree it is huge, and refining it takes quadratic time. Longer refinement of
+   the other would save a twentieth of the factor, and take a quarter more time. Below a thousand vertices minimum fill
+   is nearly as good as dissection, and much faster. */
+#define SEPARATE "m{rat=0.7,vert=100,low=h{pass=4},asc=f{bal=0.2,pass=2,move=50}}|g{pass=2}"
 #define DISSECTION "n{sep=/(vert>1000)?(" SEPARATE ");,ole=f{cmin=0,cmax=100000,frat=0},ose=s}"
 
 /* Scotch hands half of its threads to each half of a graph, and its random choices follow the threads. So their number
@@ -104,7 +104,7 @@ int *ordering_dissect(Arena *arena, const Pattern *graph, bool find_blocks)
     const char *how = find_blocks ? "c{rat=0.7,cpr=" DISSECTION ",unc=" DISSECTION "}" : DISSECTION;
     if (order_graph(&scratch, graph, how, wide))
       for (int i = 0; i < graph->rows; i++) order[i] = (int)wide[i];
-    else device_fail(arena->device, DEVICE_OUT_OF_MEMORY, "Scotch ran out of host memory on a graph of %d vertices", graph->rows);
+    else device_fail(arena->device, DEVICE_FAULT, "Scotch could not order a graph of %d vertices; its own message says why", graph->rows);
   }
   arena_release(&scratch);
   return order;

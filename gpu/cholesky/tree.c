@@ -6,7 +6,7 @@
 
 /* Below SMALL_FRONT pivots, a front costs the GPU the same whatever its zeros. Above, a join may add ZERO_COLUMNS columns'
    worth of zeros, up to a share of the front, and lengthen a chain of pivots by one tile. */
-enum { SMALL_FRONT = 32, ZERO_COLUMNS = 16, MOST_DELAY = TILE };
+enum { SMALL_FRONT = TILE, ZERO_COLUMNS = 16, MOST_DELAY = TILE };
 static const double zero_share = 0.15;
 
 /* Vertex `rows` is the parent of all roots. */
@@ -177,15 +177,21 @@ static bool open_front(Builder *b, int first, int last)
   return true;
 }
 
+/* Under a wide border, narrow fronts would need far more memory for their update matrices than for the factor. */
+static bool has_room_for_sibling(const Builder *b, int size, int small)
+{
+  const Node *node = &b->tree.nodes[b->open.node];
+  return node->pivots + size <= larger(small, node->boundary / 2);
+}
+
 /* A small subtree is taken whole, and may share a front with small siblings. Any other column follows its last child. */
 static void group_columns(Builder *b, int small)
 {
   const int n = b->graph->rows, *parent = b->forest.parent, *size = b->forest.size;
   for (int first = 0, last = 0; first < n; first = ++last) {
     while (parent[last] < n && size[parent[last]] <= small) last = parent[last];
-    const bool sibling = first > 0 && size[last] <= small && b->open.parent_column == parent[last] &&
-                         b->tree.nodes[b->open.node].pivots + size[last] <= small;
-    if ((sibling || size[last] > small) && try_to_join(b, first, last)) continue;
+    const bool sibling = first > 0 && b->open.parent_column == parent[last] && has_room_for_sibling(b, size[last], small);
+    if ((size[last] > small || sibling) && try_to_join(b, first, last)) continue;
     if (first > 0) close_front(b);
     if (!open_front(b, first, last)) return;
   }

@@ -9,7 +9,7 @@ enum { SHARED_BYTES = sizeof(Scalar) * ((int)FACTOR_SCALARS > (int)PRODUCT_SCALA
 static __global__ void __launch_bounds__(FACTOR_THREADS, 4) factor_tiles_kernel(const __grid_constant__ TileTask task, unsigned *turns)
 {
   extern __shared__ double2 shared[];
-  __shared__ double scales[TILE];
+  __shared__ double scales[2 * TILE];
   factor_tile(&task, task.jobs[take_turn(turns)], (Scalar *)shared, scales, Team{(int)threadIdx.x, FACTOR_THREADS});
 }
 

@@ -9,7 +9,7 @@ static const Team alone = {0, 1};
 void host_factor_tiles(Device *device, const TileTask *task)
 {
   Scalar work[FACTOR_SCALARS] = {0};
-  double scales[TILE];
+  double scales[2 * TILE];
   (void)device;
   for (int k = 0; k < task->job_count; k++) factor_tile(task, task->jobs[k], work, scales, alone);
 }

@@ -28,6 +28,13 @@ ROW_FN Scalar entry_at(const Matrix *m, int row, int col)
   return look_up(m, &as_stored, row, col);
 }
 
+ROW_FN bool differ(const SymmetryTask *t, int i, int j, Scalar a, Scalar b)
+{
+  const double difference = magnitude(a - b);
+  return difference > t->tolerance * fmax(magnitude(a), magnitude(b)) &&
+         difference > t->tolerance * sqrt(magnitude(entry_at(&t->matrix, i, i))) * sqrt(magnitude(entry_at(&t->matrix, j, j)));
+}
+
 ROW_FN void inspect_symmetry_row(const SymmetryTask *t, int i, Team team)
 {
   const ScalarRow row = scalar_row(&t->matrix, i);
@@ -38,15 +45,10 @@ ROW_FN void inspect_symmetry_row(const SymmetryTask *t, int i, Team team)
     const unsigned long long name = (unsigned long long)i << 32 | (unsigned)j;
     if (!isfinite(magnitude(value))) atomic_min(&report->not_finite, name);
     if (i == j && REAL_PART(value) < 0) atomic_add(&report->negative_diagonals, 1);
-    if (i != j && magnitude(value) > 0) atomic_max(i < j ? &report->has_upper : &report->has_lower, 1);
-
-    /* A declaration stands in for the other triangle. A complex matrix that is declared symmetric must be real. */
-    Scalar opposite = t->declared == READ_HERMITIAN && i != j ? conjugate(value) : value;
-    if (t->declared == READ_WHOLE) opposite = entry_at(&t->matrix, j, i);
-    const double difference = magnitude(value - conjugate(opposite));
-    if (!(difference > t->tolerance * fmax(magnitude(value), magnitude(opposite)))) continue;
-    if (difference > t->tolerance * sqrt(magnitude(entry_at(&t->matrix, i, i))) * sqrt(magnitude(entry_at(&t->matrix, j, j))))
-      atomic_min(&report->asymmetric, name);
+    if (i == j) atomic_max(&report->largest_diagonal, (int)high_word(magnitude(value)));
+    else if (magnitude(value) > 0) atomic_max(i < j ? &report->has_upper : &report->has_lower, 1);
+    if ((i == j || t->must_be_real) && differ(t, i, j, value, conjugate(value))) atomic_min(&report->imaginary, name);
+    if (i != j && differ(t, i, j, value, conjugate(entry_at(&t->matrix, j, i)))) atomic_min(&report->asymmetric, name);
   }
 }
 

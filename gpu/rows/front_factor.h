@@ -68,7 +68,11 @@ ROW_FN void add_updates(const TileTask *t, const Front *front, Job job, Scalar *
    explains. A failed one becomes 1, so that the rest runs to its end. */
 ROW_FN double mend_pivot(const TileTask *t, int place, double pivot, double scale)
 {
-  const bool zero = pivot <= t->zero_pivot * scale && pivot >= -fmax(sqrt(DBL_EPSILON) * scale, t->replace_zeros ? t->zero_pivot : 0);
+  if (pivot > t->zero_pivot * scale && pivot <= DBL_MAX) {
+    atomic_min(&t->report->weakest, (unsigned long long)high_word(pivot / scale) << 32 | (unsigned)place);
+    return pivot;
+  }
+  const bool zero = pivot <= t->zero_pivot * scale && pivot >= -fmax(fmax(sqrt(DBL_EPSILON), t->zero_pivot) * scale, t->noise);
   const double replacement = fmax(fabs(pivot) + t->shift, t->zero_pivot * scale);
   if (zero && t->replace_zeros && replacement > 0) {
     atomic_add(&t->report->shifted_pivots, 1);
@@ -91,7 +95,8 @@ ROW_FN void factor_block(const TileTask *t, Scalar *block, int width, int first_
   for (int c = 0; c < PANEL; c++) {
     if (c >= width) break;
     double pivot = REAL_PART(a[c][c]);
-    if (!(pivot > t->zero_pivot * scales[c] && pivot <= DBL_MAX)) pivot = mend_pivot(t, first_place + c, pivot, scales[c]);
+    if (!(pivot > fmax(t->zero_pivot, WEAK_PIVOT) * scales[c] && pivot <= DBL_MAX))
+      pivot = mend_pivot(t, first_place + c, pivot, scales[c]);
     const double reciprocal = reciprocal_root(pivot);
     block[c + c * TILE_STRIDE] = MAKE_SCALAR(reciprocal, 0.0);
     UNROLL
@@ -167,6 +172,18 @@ ROW_FN void store_tile(Tile tile, const Scalar *work, Team crew)
     if (e % TILE < tile.stride) unstage(tile.values + e % TILE + e / TILE * tile.stride, work + e % TILE + e / TILE * TILE_STRIDE);
 }
 
+/* The diagonal is far larger than the thousands of products that it loses, and would round every one of them. */
+ROW_FN void set_diagonal_aside(Scalar *work, double *aside, bool away, Team crew)
+{
+  for (int r = crew.lane; r < TILE; r += crew.size) {
+    Scalar *entry = work + r + r * TILE_STRIDE;
+    if (away) aside[r] = REAL_PART(*entry);
+    *entry = MAKE_SCALAR(away ? 0.0 : REAL_PART(*entry) + aside[r], 0.0);
+  }
+  crew_sync();
+}
+
+/* `scales` has room for two diagonals. */
 ROW_FN void factor_tile(const TileTask *t, Job job, Scalar *work, double *scales, Team crew)
 {
   const Front front = t->fronts.list[job.front];
@@ -180,7 +197,9 @@ ROW_FN void factor_tile(const TileTask *t, Job job, Scalar *work, double *scales
     crew_sync();
   }
   add_updates(t, &front, job, work, crew);
+  if (j > 0 && i == j) set_diagonal_aside(work, scales + TILE, true, crew);
   if (j > 0) subtract_products(&front, t->factor, job, progress, work);
+  if (j > 0 && i == j) set_diagonal_aside(work, scales + TILE, false, crew);
 
   if (j < pivot_tiles && i == j) {
     eliminate_diagonal(t, work, tile.width, front.first + j * TILE, scales, crew);

@@ -20,19 +20,25 @@ ROW_FN void await_rows(const TreeSweepTask *t, const Scalar *from, const int *li
   crew_sync();
 }
 
+/* Groups of TILE lanes each wait for one child, and then add in turn. They are dealt from the crew's end, since its
+   first lanes are still reading b. */
 ROW_FN void add_passed_up(const TreeSweepTask *t, const Front *front, int i, Scalar *rows, Team crew)
 {
-  for (int c = 0; c < front->children; c++) {
-    const Piece piece = piece_of(&t->fronts, front, c, i);
-    const int first = FETCH(&t->fronts.list[front->first_child + c].first_boundary) + piece.begin;
-    if (piece.count == 0) continue;
-    for (int e = crew.lane; e < TILE * t->columns; e += crew.size) {
-      const int row = e % TILE < piece.count ? first + e % TILE : -1, place = row < 0 ? 0 : FETCH(t->fronts.within + row);
-      Scalar value;
-      await_values(1, t->passed_up + e / TILE * t->work_stride, &row, &value);
-      if (row >= 0) rows[e / TILE * TILE + place] += value;
-    }
-    crew_sync();
+  const int group_size = smaller(crew.size, TILE), groups = crew.size / group_size, group = groups - 1 - crew.lane / group_size;
+  for (int eldest = 0; eldest < front->children; eldest += groups) {
+    const int child = smaller(eldest + group, front->children - 1);
+    const Piece piece = piece_of(&t->fronts, front, child, i);
+    const int first = FETCH(&t->fronts.list[front->first_child + child].first_boundary) + piece.begin;
+    for (int c = 0; c < t->columns; c++)
+      for (int q = crew.lane % group_size; q < TILE; q += group_size) {
+        const int row = q < piece.count && child == eldest + group ? first + q : -1, place = row < 0 ? 0 : FETCH(t->fronts.within + row);
+        Scalar value;
+        await_values(1, t->passed_up + c * t->work_stride, &row, &value);
+        for (int turn = 0; turn < smaller(groups, front->children - eldest); turn++) {
+          crew_sync();
+          if (turn == group && row >= 0) rows[c * TILE + place] += value;
+        }
+      }
   }
 }
 
@@ -43,10 +49,9 @@ ROW_FN void post_rows(const TreeSweepTask *t, Scalar *to, int count, const Scala
 }
 
 /* `most` bounds the number of right-hand sides. */
-ROW_FN void sweep_forward(int most, const TreeSweepTask *t, Job job, Scalar *packed, Team crew)
+ROW_FN void forward_tile_row(int most, const TreeSweepTask *t, const Front front, int i, Scalar *packed, Team crew)
 {
-  const Front front = t->fronts.list[job.front];
-  const int i = job.row, height = tile_height(&front, i), past = i - tile_count(front.pivots), top = front.first + i * TILE;
+  const int height = tile_height(&front, i), past = i - tile_count(front.pivots), top = front.first + i * TILE;
   Scalar *rows = packed + PACKED_SIZE, *inputs = rows + (ptrdiff_t)TILE * most;
   Sums sums = sums_start(most, rows, t->columns, false);
 
@@ -58,7 +63,6 @@ ROW_FN void sweep_forward(int most, const TreeSweepTask *t, Job job, Scalar *pac
     if (past < 0 && e % TILE < height) value = t->b.values[e / TILE * t->b.stride + FETCH(t->home + top + e % TILE)];
     rows[e] = t->conjugated ? conjugate(value) : value;
   }
-  crew_sync();
   add_passed_up(t, &front, i, rows, crew);
   for (int j = 0; j < count; j++) {
     Scalar *known = inputs + (ptrdiff_t)(j % 2) * TILE * most;
@@ -66,10 +70,16 @@ ROW_FN void sweep_forward(int most, const TreeSweepTask *t, Job job, Scalar *pac
     sums_add(&sums, known);
     if (j + 1 < count) sums_fetch(&sums, tile_at(&front, t->factor, i, j + 1));
   }
-  sums_subtract(&sums);
+  if (count > 0) sums_subtract(&sums);
   await_staged();
   if (past < 0) substitute(false, packed, height, rows, t->columns);
   post_rows(t, past < 0 ? t->halfway + top : t->passed_up + front.first_boundary + (ptrdiff_t)past * TILE, height, rows, crew);
+}
+
+ROW_FN void sweep_forward(int most, const TreeSweepTask *t, Job job, Scalar *packed, Team crew)
+{
+  const Front front = t->fronts.list[job.front];
+  for (int i = job.col; i <= job.row; i++) forward_tile_row(most, t, front, i, packed, crew);
 }
 
 ROW_FN void sweep_backward(int most, const TreeSweepTask *t, Job job, Scalar *packed, Team crew)

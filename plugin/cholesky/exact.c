@@ -1,11 +1,13 @@
 /* Sets up the exact factorization on the first rank, and tells the others how it went. */
 #include "exact.h"
 
-static Reading Declaration(Mat A, const Mirror *mirror)
+/* MAT_SPD sets the symmetric flag too, and with complex scalars users mean Hermitian by it. */
+static Reading Declaration(const Exact *exact, Mat A, const Mirror *mirror)
 {
   if (mirror->reading != READ_WHOLE) return mirror->reading;
-  if (A->hermitian == PETSC_BOOL3_TRUE) return READ_HERMITIAN;
-  return A->symmetric == PETSC_BOOL3_TRUE || A->spd == PETSC_BOOL3_TRUE ? READ_SYMMETRIC : READ_WHOLE;
+  if (A->hermitian == PETSC_BOOL3_TRUE || exact->maybe_noise) return READ_HERMITIAN;
+  if (A->spd == PETSC_BOOL3_TRUE) return PetscDefined(USE_COMPLEX) ? READ_WHOLE : READ_SYMMETRIC;
+  return A->symmetric == PETSC_BOOL3_TRUE ? READ_SYMMETRIC : READ_WHOLE;
 }
 
 static PetscErrorCode Analyse(Exact *exact, Mat whole, const MatMirror *mirror, const char prefix[])
@@ -29,11 +31,11 @@ static PetscErrorCode Analyse(Exact *exact, Mat whole, const MatMirror *mirror, 
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static PetscErrorCode Compute(Exact *exact, const Mirror *mirror, PetscBool negative, const char prefix[])
+static PetscErrorCode Compute(Exact *exact, const Mirror *mirror, const SymmetryReport *entries, const char prefix[])
 {
   PetscFunctionBegin;
   PetscCall(DeviceBegin(EVENT_FACTOR));
-  exact->verdict.outcome = cholesky_compute(&exact->gpu, mirror, negative ? -1 : 1, FactorPivoting(&exact->info));
+  exact->verdict.outcome = cholesky_compute(&exact->gpu, mirror, entries, FactorPivoting(&exact->info));
   PetscCall(DeviceEnd(EVENT_FACTOR, exact->gpu.size.flops));
   PetscCall(ExactJudgePivots(exact, prefix));
   PetscFunctionReturn(PETSC_SUCCESS);
@@ -52,20 +54,30 @@ static PetscErrorCode FactorWhole(Exact *exact, Mat A, Mat whole, PetscBool nume
   exact->first_row = exact->ranks > 1 ? 0 : mirror->is_diagonal_block ? mirror->first_row : -1;
   exact->verdict.matrix_scalars = mirror->gpu.host_scalars;
 
-  const Reading declared = Declaration(A, &mirror->gpu);
-  const SymmetryReport report = cholesky_inspect(&mirror->gpu, declared, exact->symmetry_tolerance);
+  const Reading declared = Declaration(exact, A, &mirror->gpu);
+  const SymmetryReport report = cholesky_inspect(&mirror->gpu, declared == READ_SYMMETRIC, exact->symmetry_tolerance);
   if (device->status) PetscFunctionReturn(PETSC_SUCCESS);
-  if (numeric) PetscCall(ExactJudgeEntries(exact, whole, declared, &report));
-  if (report.not_finite != UINT64_MAX || report.asymmetric != UINT64_MAX) PetscFunctionReturn(PETSC_SUCCESS);
+  PetscCall(ExactJudgeEntries(exact, whole, (PetscBool)(declared != READ_WHOLE), &report));
+  if (exact->verdict.message[0]) {
+    if (!numeric) exact->verdict = (Verdict){0};
+    PetscFunctionReturn(PETSC_SUCCESS);
+  }
 
   if (exact->pattern_version != mirror->pattern_version) PetscCall(Analyse(exact, whole, mirror, prefix));
-  /* A definite matrix's diagonal has one sign. In any other, the majority makes the odd row out the one that is named. */
-  if (numeric && exact->pattern_version && !device->status)
-    PetscCall(Compute(exact, &mirror->gpu, (PetscBool)(report.negative_diagonals > whole->rmap->n / 2), prefix));
+  if (numeric && exact->pattern_version && !device->status) PetscCall(Compute(exact, &mirror->gpu, &report, prefix));
   if (device->status) {
     cholesky_free(&exact->gpu);
     exact->pattern_version = 0;
   }
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode ExactCheckAccepted(Mat F)
+{
+  const Verdict *verdict = &((const Exact *)F->data)->verdict;
+
+  PetscFunctionBegin;
+  PetscCheck(!verdict->refusal, PetscObjectComm((PetscObject)F), verdict->refusal, "%s", verdict->message);
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -85,13 +97,15 @@ PetscErrorCode ExactFactor(Mat F, Mat A, PetscBool numeric)
   else PetscCall(GatherReset(&exact->gather));
   if (exact->rank == 0) {
     PetscCall(PetscFPTrapPush(PETSC_FP_TRAP_OFF)); /* on the host, what follows a failed pivot may overflow */
-    PetscCall(FactorWhole(exact, A, parallel ? exact->gather.whole[0] : A, numeric, prefix ? prefix : ""));
+    const PetscErrorCode error = FactorWhole(exact, A, parallel ? exact->gather.whole[0] : A, numeric, prefix ? prefix : "");
     PetscCall(PetscFPTrapPop());
+    if (exact->ranks == 1) PetscCall(error);
+    if (error) *verdict = (Verdict){error, .message = PCGPUCHOLESKY ": the first rank met an error, and has reported it"};
     verdict->size = exact->gpu.size;
   }
   PetscCall(DeviceCheck(comm, "factoring"));
   PetscCallMPI(MPI_Bcast(verdict, sizeof *verdict, MPI_BYTE, 0, comm));
-  PetscCheck(!verdict->refusal, comm, verdict->refusal, "%s", verdict->message);
+  PetscCall(ExactCheckAccepted(F));
   exact->computed = (PetscBool)(numeric && !verdict->failed);
   PetscFunctionReturn(PETSC_SUCCESS);
 }

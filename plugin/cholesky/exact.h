@@ -11,7 +11,7 @@
 typedef struct {
   PetscErrorCode refusal; /* the error to raise, if the matrix was not factored */
   PetscBool failed;       /* numerically */
-  char message[FAILURE_MESSAGE_BYTES];
+  char message[FAILURE_MESSAGE_BYTES], warning[FAILURE_MESSAGE_BYTES];
   CholeskySize size;
   CholeskyOutcome outcome;
   size_t matrix_scalars;
@@ -28,7 +28,8 @@ typedef struct {
   Cholesky gpu;
   PetscInt64 pattern_version; /* of the mirror that was analysed; 0 if none */
   PetscInt first_row;         /* as for DescribeRow() */
-  PetscBool computed;
+  PetscBool maybe_noise;      /* the matrix may be nothing but the rounding of zeros */
+  PetscBool computed, warned;
   Verdict verdict;
 } Exact;
 
@@ -38,8 +39,11 @@ PetscErrorCode MatGetFactor_GPUCholesky(Mat A, MatFactorType type, Mat *factor);
 /* Collective. Analyses a pattern that is new and, if asked, factors. Raises a refusal, and leaves a failure in the verdict. */
 PetscErrorCode ExactFactor(Mat F, Mat A, PetscBool numeric);
 
+/* Collective. Raises the last refusal again: PETSc does not repeat a set-up that raised an error. */
+PetscErrorCode ExactCheckAccepted(Mat F);
+
 /* Each puts its finding into the verdict, if it has one. `A` is sequential. */
-PetscErrorCode ExactJudgeEntries(Exact *exact, Mat A, Reading declared, const SymmetryReport *report);
+PetscErrorCode ExactJudgeEntries(Exact *exact, Mat A, PetscBool declared, const SymmetryReport *report);
 PetscErrorCode ExactJudgeSize(Exact *exact, const char prefix[]);
 PetscErrorCode ExactJudgePivots(Exact *exact, const char prefix[]);
 PetscErrorCode ExactView(const Exact *exact, PetscViewer viewer);

@@ -35,9 +35,10 @@ static PetscErrorCode PCSetUpOnBlocks_GPUCholesky(PC pc)
   PetscCall(PCFactorGetMatrix(pc, &F));
   const Gather *gather = &((Exact *)F->data)->gather;
   if (gather->whole && !pc->reusepreconditioner) PetscCall(GatherIsBehind(gather, pc->pmat, &behind));
-  if (!behind) PetscFunctionReturn(PETSC_SUCCESS);
-  PC_MATRIX_STATE(pc) = -1;
+  if (behind) PC_MATRIX_STATE(pc) = -1;
   PetscCall(PCSetUp(pc));
+  PetscCall(PCFactorGetMatrix(pc, &F));
+  PetscCall(ExactCheckAccepted(F));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 

@@ -25,44 +25,57 @@ static PetscErrorCode DescribeEntry(const Exact *exact, Mat A, Entry entry, char
 }
 
 #define SAY(exact, ...) PetscSNPrintf((exact)->verdict.message, FAILURE_MESSAGE_BYTES, PCGPUCHOLESKY ": " __VA_ARGS__)
+#define WARN(exact, ...) PetscSNPrintf((exact)->verdict.warning, FAILURE_MESSAGE_BYTES, PCGPUCHOLESKY ": warning: " __VA_ARGS__)
 
-static PetscErrorCode DescribeAsymmetry(Exact *exact, Mat A, Reading declared, const SymmetryReport *report)
+/* PETSc sets the flags too, when it is asked whether a matrix is symmetric, and some later changes leave them set. */
+static PetscErrorCode JudgeAsymmetry(Exact *exact, Mat A, PetscBool declared, const SymmetryReport *report)
 {
-  const char *flag = PetscDefined(USE_COMPLEX) ? "MAT_HERMITIAN" : "MAT_SYMMETRIC";
+  const char *flag = PetscDefined(USE_COMPLEX) ? "MAT_HERMITIAN" : "MAT_SYMMETRIC",
+             *kind = PetscDefined(USE_COMPLEX) ? "Hermitian" : "symmetric";
+  const PetscBool one_triangle = (PetscBool)(report->has_upper != report->has_lower);
   const Entry entry = EntryNamed(report->asymmetric);
   char here[160], opposite[160];
 
   PetscFunctionBegin;
+  if (declared && (one_triangle || exact->maybe_noise)) PetscFunctionReturn(PETSC_SUCCESS);
   PetscCall(DescribeEntry(exact, A, entry, here, sizeof here));
-  if (declared != READ_WHOLE || entry.row == entry.col) {
-    PetscCall(SAY(exact, "the matrix is not Hermitian: %s, %s. Use gpuicc or gpuilu", here,
-                  entry.row == entry.col ? "on the diagonal" : "and the matrix is stored or declared as symmetric, without MAT_HERMITIAN"));
-  } else if (report->has_upper != report->has_lower) {
-    PetscCall(SAY(exact, "the matrix holds its %s triangle only. If the other one mirrors it, say so with MatSetOption(A, %s, PETSC_TRUE)",
-                  report->has_upper ? "upper" : "lower", flag));
-  } else {
-    PetscCall(DescribeEntry(exact, A, (Entry){entry.col, entry.row}, opposite, sizeof opposite));
-    PetscCall(SAY(exact,
-                  "the matrix is not %s: %s but %s (relative tolerance %g). Use gpuilu; or, if that is only rounding, "
-                  "MatSetOption(A, %s, PETSC_TRUE) or a larger -pc_gpucholesky_symmetry_tolerance",
-                  PetscDefined(USE_COMPLEX) ? "Hermitian" : "symmetric", here, opposite, (double)exact->symmetry_tolerance, flag));
-  }
+  PetscCall(DescribeEntry(exact, A, (Entry){entry.col, entry.row}, opposite, sizeof opposite));
+  if (declared)
+    PetscFunctionReturn(WARN(exact,
+                             "the matrix is marked as %s, and is solved as such, though %s and %s. After MatZeroRows(), say, it no "
+                             "longer is; MatZeroRowsColumns() keeps it so",
+                             kind, here, opposite));
+  exact->verdict.refusal = PETSC_ERR_ARG_WRONG;
+  if (one_triangle)
+    PetscFunctionReturn(
+        SAY(exact, "the matrix holds its %s triangle only. If the other one mirrors it, say so with MatSetOption(A, %s, PETSC_TRUE)",
+            report->has_upper ? "upper" : "lower", flag));
+  PetscCall(SAY(exact,
+                "the matrix is not %s: %s but %s (relative tolerance %g). Use gpuilu; or, if that is only rounding, a larger "
+                "-pc_gpucholesky_symmetry_tolerance",
+                kind, here, opposite, (double)exact->symmetry_tolerance));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode ExactJudgeEntries(Exact *exact, Mat A, Reading declared, const SymmetryReport *report)
+PetscErrorCode ExactJudgeEntries(Exact *exact, Mat A, PetscBool declared, const SymmetryReport *report)
 {
-  char row[160];
+  const Entry imaginary = EntryNamed(report->imaginary);
+  char text[160];
 
   PetscFunctionBegin;
   if (report->not_finite != UINT64_MAX) {
     exact->verdict.failed = PETSC_TRUE;
     exact->verdict.outcome = (CholeskyOutcome){PIVOT_NOT_FINITE, (int)EntryNamed(report->not_finite).row, NAN};
-    PetscCall(DescribeRow(exact->first_row, exact->verdict.outcome.row, 1, row, sizeof row));
-    PetscCall(SAY(exact, "the matrix has a NaN or Inf in %s", row));
-  } else if (report->asymmetric != UINT64_MAX) {
+    PetscCall(DescribeRow(exact->first_row, exact->verdict.outcome.row, 1, text, sizeof text));
+    PetscCall(SAY(exact, "the matrix has a NaN or Inf in %s", text));
+  } else if (report->imaginary != UINT64_MAX && !exact->maybe_noise) {
     exact->verdict.refusal = PETSC_ERR_ARG_WRONG;
-    PetscCall(DescribeAsymmetry(exact, A, declared, report));
+    PetscCall(DescribeEntry(exact, A, imaginary, text, sizeof text));
+    PetscCall(SAY(exact, "the matrix is not Hermitian: %s, %s. Use gpuilu", text,
+                  imaginary.row == imaginary.col ? "on the diagonal"
+                                                 : "and the matrix is stored or declared as symmetric, without MAT_HERMITIAN"));
+  } else if (report->asymmetric != UINT64_MAX) {
+    PetscCall(JudgeAsymmetry(exact, A, declared, report));
   }
   PetscFunctionReturn(PETSC_SUCCESS);
 }
@@ -88,6 +101,11 @@ PetscErrorCode ExactJudgePivots(Exact *exact, const char prefix[])
   PetscFunctionBegin;
   exact->verdict.failed = (PetscBool)(outcome->verdict != PIVOTS_PASSED);
   PetscCall(DescribeRow(exact->first_row, outcome->row, 1, row, sizeof row));
+  if (outcome->weakness > 0 && exact->info.shifttype == MAT_SHIFT_NONE && !exact->verdict.warning[0])
+    PetscCall(WARN(exact,
+                   "the pivot of %s is %.1e of its diagonal entry. The matrix may be singular, so check the residual; if it is "
+                   "meant to be, give -%spc_factor_shift_type inblocks",
+                   row, outcome->weakness, prefix));
   if (outcome->verdict == PIVOT_NOT_FINITE) PetscCall(SAY(exact, "the factor overflowed in %s. Scale the matrix", row));
   if (outcome->verdict == PIVOT_WRONG_SIGN)
     PetscCall(SAY(exact,
@@ -133,6 +151,7 @@ PetscErrorCode ExactView(const Exact *exact, PetscViewer viewer)
       PetscViewerASCIIPrintf(viewer, "fronts: %d in %d levels, the largest of %d rows\n", size->fronts, size->levels, size->largest_front));
   PetscCall(PetscViewerASCIIPrintf(viewer, "device memory: %zu bytes for the factor and its workspace\n", exact->gpu.arena.bytes));
   PetscCall(ViewShift(exact, viewer));
+  if (exact->verdict.warning[0]) PetscCall(PetscViewerASCIIPrintf(viewer, "%s\n", exact->verdict.warning));
   if (exact->verdict.failed) PetscCall(PetscViewerASCIIPrintf(viewer, "failed: %s\n", exact->verdict.message));
   PetscFunctionReturn(PETSC_SUCCESS);
 }

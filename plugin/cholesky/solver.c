@@ -20,6 +20,26 @@ static PetscErrorCode SetOrderingFromOptions(Mat F)
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+/* Multigrid asks its coarse solver for a shift, and PETSc forgets that when the solver's type is changed. A floating body
+   that was coarsened to one point leaves a single block of rounding errors, of any sign and symmetry. */
+static PetscErrorCode SetShifts(Mat F, Mat A, const MatFactorInfo *info)
+{
+  PetscObject object = (PetscObject)F;
+  Exact *exact = F->data;
+  PetscBool set;
+
+  PetscFunctionBegin;
+  PetscCall(FactorCheckShifts(PetscObjectComm(object), info));
+  exact->info = *info;
+  exact->maybe_noise = PETSC_FALSE;
+  if (!object->prefix || !strstr(object->prefix, "mg_coarse_")) PetscFunctionReturn(PETSC_SUCCESS);
+  PetscCall(PetscOptionsHasName(object->options, object->prefix, "-pc_factor_shift_type", &set));
+  if (!set && info->shifttype == MAT_SHIFT_NONE) exact->info.shifttype = MAT_SHIFT_INBLOCKS;
+  exact->maybe_noise = (PetscBool)(exact->info.shifttype == MAT_SHIFT_INBLOCKS && A->rmap->N <= PetscAbsInt(A->rmap->bs));
+  if (exact->maybe_noise) exact->info.shifttype = MAT_SHIFT_POSITIVE_DEFINITE;
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
 static PetscErrorCode MatCholeskyFactorSymbolic_GPU(Mat F, Mat A, IS order, const MatFactorInfo *info)
 {
   MPI_Comm comm = PetscObjectComm((PetscObject)F);
@@ -39,23 +59,10 @@ static PetscErrorCode MatCholeskyFactorSymbolic_GPU(Mat F, Mat A, IS order, cons
   } else {
     PetscCall(SetOrderingFromOptions(F));
   }
-  exact->info = *info;
+  PetscCall(SetShifts(F, A, info));
   exact->pattern_version = 0;
   PetscCall(MatFactorClearError(F));
   PetscCall(ExactFactor(F, A, PETSC_FALSE));
-  PetscFunctionReturn(PETSC_SUCCESS);
-}
-
-/* Multigrid asks its coarse solver for a shift, and PETSc forgets that when the solver's type is changed. */
-static PetscErrorCode RestoreCoarseShift(Mat F, MatFactorInfo *info)
-{
-  PetscObject object = (PetscObject)F;
-  PetscBool set;
-
-  PetscFunctionBegin;
-  if (info->shifttype != MAT_SHIFT_NONE || !object->prefix || !strstr(object->prefix, "mg_coarse_")) PetscFunctionReturn(PETSC_SUCCESS);
-  PetscCall(PetscOptionsHasName(object->options, object->prefix, "-pc_factor_shift_type", &set));
-  if (!set) info->shifttype = MAT_SHIFT_INBLOCKS;
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -65,12 +72,12 @@ static PetscErrorCode MatCholeskyFactorNumeric_GPU(Mat F, Mat A, const MatFactor
   Exact *exact = F->data;
 
   PetscFunctionBegin;
-  PetscCall(FactorCheckShifts(comm, info));
-  exact->info = *info;
-  PetscCall(RestoreCoarseShift(F, &exact->info));
+  PetscCall(SetShifts(F, A, info));
   PetscCall(MatFactorClearError(F));
   PetscCall(ExactFactor(F, A, PETSC_TRUE));
   F->assembled = PETSC_TRUE;
+  if (exact->verdict.warning[0] && !exact->warned) PetscCall(PetscFPrintf(comm, PETSC_STDERR, "%s\n", exact->verdict.warning));
+  if (exact->verdict.warning[0]) exact->warned = PETSC_TRUE;
   if (!exact->verdict.failed) PetscFunctionReturn(PETSC_SUCCESS);
   F->factorerrortype = MAT_FACTOR_NUMERIC_ZEROPIVOT;
   F->factorerror_zeropivot_row = exact->verdict.outcome.row;
@@ -90,19 +97,6 @@ static PetscErrorCode Sweep(void *factor, PetscBool transposed, const Array *b, 
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-/* PETSc does not set up again after an error, and an older factor must not stand in for the matrix that was refused. */
-static PetscErrorCode CheckUsable(Mat F)
-{
-  const Exact *exact = F->data;
-  const Verdict *verdict = &exact->verdict;
-
-  PetscFunctionBegin;
-  PetscCheck(!verdict->message[0], PetscObjectComm((PetscObject)F), verdict->failed ? PETSC_ERR_MAT_CH_ZRPVT : verdict->refusal, "%s",
-             verdict->message);
-  PetscCall(FactorCheckComputed(exact->computed));
-  PetscFunctionReturn(PETSC_SUCCESS);
-}
-
 static PetscErrorCode SolveVec(Mat F, PetscBool transposed, Vec b, Vec x)
 {
   Exact *exact = F->data;
@@ -110,7 +104,8 @@ static PetscErrorCode SolveVec(Mat F, PetscBool transposed, Vec b, Vec x)
 
   PetscFunctionBegin;
   if (F->factorerrortype) PetscFunctionReturn(VecSet(x, INFINITY));
-  PetscCall(CheckUsable(F));
+  PetscCall(ExactCheckAccepted(F));
+  PetscCall(FactorCheckComputed(exact->computed));
   if (!gather->whole) PetscFunctionReturn(FactorSolve(Sweep, &exact->gpu, transposed, b, x));
   PetscCall(GatherVec(gather, b));
   if (exact->rank == 0) PetscCall(FactorSolve(Sweep, &exact->gpu, transposed, gather->b, gather->x));
@@ -125,7 +120,8 @@ static PetscErrorCode SolveDense(Mat F, PetscBool transposed, Mat B, Mat X)
 
   PetscFunctionBegin;
   if (F->factorerrortype) PetscFunctionReturn(FillWithInfinity(X));
-  PetscCall(CheckUsable(F));
+  PetscCall(ExactCheckAccepted(F));
+  PetscCall(FactorCheckComputed(exact->computed));
   if (!exact->gather.whole) PetscFunctionReturn(FactorMatSolve(Sweep, &exact->gpu, transposed, B, X));
   PetscCall(GatherDense(&exact->gather, B, &whole));
   if (exact->rank == 0) PetscCall(FactorMatSolve(Sweep, &exact->gpu, transposed, whole, whole));
@@ -193,12 +189,14 @@ static PetscErrorCode MatDestroy_GPUCholesky(Mat F)
 PetscErrorCode MatGetFactor_GPUCholesky(Mat A, MatFactorType type, Mat *factor)
 {
   MPI_Comm comm = PetscObjectComm((PetscObject)A);
-  PetscBool sequential;
+  PetscBool sequential, exchanges;
   Exact *exact;
   Mat F;
 
   PetscFunctionBegin;
   PetscCall(FactorRefuseOptions((PetscObject)A, A->factorprefix));
+  PetscCall(PetscOptionsHasName(((PetscObject)A)->options, A->factorprefix, "-pc_factor_nonzeros_along_diagonal", &exchanges));
+  PetscCall(FactorRefuse(comm, REFUSED_EXCHANGES, exchanges));
   PetscCall(FactorCreate(comm, A, type, MATORDERINGEXTERNAL, factor));
   F = *factor;
   PetscCall(PetscNew(&exact));
