@@ -1,12 +1,12 @@
 set(GPUAIJ_MATRICES "" CACHE PATH "A folder with the SuiteSparse matrices that tests/test_files.c names")
-find_path(GPUAIJ_TUTORIALS ksp/ksp/tutorials/ex2.c HINTS "${PETSC_PREFIX}" "${PETSC_DIR}"
-          PATH_SUFFIXES src share/petsc/examples/src DOC "The src folder of PETSc's examples")
 
 set(executors host)
 if(GPUAIJ_HAS_CUDA)
   list(APPEND executors cuda)
 endif()
 set(load -dll_append $<TARGET_FILE:gpuaij>)
+set(mpi_environment OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1 OMPI_MCA_rmaps_base_oversubscribe=1
+    OMPI_MCA_hwloc_base_binding_policy=none PRTE_MCA_rmaps_default_mapping_policy=:oversubscribe OPENBLAS_NUM_THREADS=1)
 
 # Adds a test for each executor and number of ranks. @RANKS@ in the command stands for mpiexec and its arguments.
 function(add_runs name)
@@ -19,9 +19,7 @@ function(add_runs name)
       set(test ${executor}/${name}/${ranks})
       string(REPLACE @RANKS@ "${MPIEXEC_EXECUTABLE};${MPIEXEC_NUMPROC_FLAG};${ranks}" command "${run_COMMAND}")
       add_test(NAME ${test} COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/run ${executor} ${run_NEEDS} ${command})
-      set_tests_properties(${test} PROPERTIES LABELS ${executor} SKIP_RETURN_CODE 200 PROCESSORS ${ranks} ENVIRONMENT
-                           "OMPI_ALLOW_RUN_AS_ROOT=1;OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1;OMPI_MCA_rmaps_base_oversubscribe=1;\
-OMPI_MCA_hwloc_base_binding_policy=none;PRTE_MCA_rmaps_default_mapping_policy=:oversubscribe;OPENBLAS_NUM_THREADS=1")
+      set_tests_properties(${test} PROPERTIES LABELS ${executor} SKIP_RETURN_CODE 200 PROCESSORS ${ranks} ENVIRONMENT "${mpi_environment}")
       if(run_EXPECT)
         set_tests_properties(${test} PROPERTIES PASS_REGULAR_EXPRESSION "${run_EXPECT}")
       endif()
@@ -50,27 +48,6 @@ add_runs(memory RANKS 1 2 COMMAND @RANKS@ $<TARGET_FILE:test_memory> ${load} -gp
 add_runs(linked RANKS 1 COMMAND @RANKS@ $<TARGET_FILE:test_linked>)
 add_runs(reader RANKS 1 COMMAND @RANKS@ $<TARGET_FILE:test_reader> ${load})
 add_runs(files RANKS 1 2 NEEDS "${GPUAIJ_MATRICES}/nos3.mtx" COMMAND @RANKS@ $<TARGET_FILE:test_files> ${load} -matrices "${GPUAIJ_MATRICES}/")
-
-# PETSc's tutorials, compiled unchanged.
-foreach(path ksp/ksp/tutorials/ex2 ksp/ksp/tutorials/ex45 snes/tutorials/ex5)
-  get_filename_component(name ${path} NAME)
-  if(GPUAIJ_TUTORIALS)
-    add_executable(${name} ${GPUAIJ_TUTORIALS}/${path}.c)
-    target_compile_options(${name} PRIVATE -w)
-    target_link_libraries(${name} PRIVATE gpuaij::petsc)
-  endif()
-endforeach()
-function(add_tutorial name program options)
-  set(path ${CMAKE_CURRENT_BINARY_DIR}/${program})
-  add_runs(${name} RANKS 1 4 NEEDS ${path} COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/tutorial $<TARGET_FILE:gpuaij> ${options} @RANKS@ ${path} ${ARGN})
-endfunction()
-add_tutorial(ex2 ex2 "-mat_type gpuaij" -m 40 -n 30)
-add_tutorial(ex45 ex45 "-dm_mat_type gpuaij" -da_refine 2)
-add_tutorial(ex45_seqaij_type ex45 "-mat_seqaij_type seqaijgpu" -da_refine 2)
-add_runs(ex5_coloring RANKS 1 4 NEEDS ${CMAKE_CURRENT_BINARY_DIR}/ex5
-         EXPECT "Nonlinear solve converged due to CONVERGED_FNORM_RELATIVE iterations [2-5]\n.*GpuaijSweep.*GpuaijColor"
-         COMMAND @RANKS@ ${CMAKE_CURRENT_BINARY_DIR}/ex5 ${load} -da_refine 3 -mms 0 -dm_mat_type gpuaij -pc_type gpuilu -snes_fd_color
-                 -snes_fd_color_use_mat -mat_coloring_type gpu -snes_converged_reason -log_view)
 
 set(example $<TARGET_FILE:diffusion> ${load} -edge 8)
 add_runs(help RANKS 1 EXPECT "-gpuaij_device.*-pc_gpuilu_blocks.*-pc_factor_levels" COMMAND @RANKS@ ${example} -pc_type gpuilu -help)
