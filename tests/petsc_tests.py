@@ -31,7 +31,8 @@ AIJ = re.compile(r"(seq|mpi)?aij(cusparse|hipsparse|kokkos)?")
 TYPE_OPTION = re.compile(r"-\w*mat_type")
 # What tells the two runs apart without being a result: the plugin's part of a view, and the report on options.
 CHATTER = re.compile(
-    r"^\s*(not yet mirrored|mirrored on device|layout: [CB]SR|device memory:|WARNING! |Option left:|There (is|are) .*unused).*\n"
+    r"^\s*(not yet mirrored|mirrored on device|layout: [CB]SR|device memory:).*\n"
+    r"|^(WARNING! |Option left:|There (is|are) .*unused).*\n"
     r"|^#PETSc Option Table entries:\n(?s:.*?)^#End of PETSc Option Table entries\n",
     re.MULTILINE,
 )
@@ -70,26 +71,33 @@ class Suite:
         spellings = {name, f"petsc_have_{name}", f"petsc_use_{name}", f"petsc_use_real_{name}"}
         return (name == "datafilespath" or bool(spellings & self.features)) != requirement.startswith("!")
 
-    def can_run(self, test: dict[str, str]) -> bool:
+    def can_run(
+        self, test: dict[str, str], waived: tuple[str, ...] = ("cuda", "hip", "kokkos", "kokkos_kernels")
+    ) -> bool:
         """The runs that PETSc makes for its own GPU types are kept, since they get ours instead."""
-        needs = set(test.get("requires", "").split()) - {"cuda", "hip", "kokkos", "kokkos_kernels"}
+        needs = set(test.get("requires", "").split()).difference(waived)
         return all(map(self.has, needs)) and not {"TODO", "SKIP", "command", "depends"} & test.keys()
 
     def words(self, arguments: str) -> tuple[str, ...]:
         kind = "hpd-complex" if self.has("complex") else "spd-real"
-        matrix = f"${{PETSC_DIR}}/share/petsc/datafiles/matrices/{kind}-int{64 if self.has('64bit_indices') else 32}-float64"
+        matrix = (
+            f"${{PETSC_DIR}}/share/petsc/datafiles/matrices/{kind}-int{64 if self.has('64bit_indices') else 32}-float64"
+        )
         arguments = re.sub(r"\$\{DATAFILESPATH\}\S*", matrix, arguments)
         arguments = re.sub(r"\$\{w?PETSC_DIR\}", lambda _: shlex.quote(self.setup["prefix"]), arguments)
         words = shlex.split(re.sub(r"-\w*vec_type (cuda|hip|kokkos)|-options_left( \w+)?", "", arguments))
         for i in range(1, len(words)):
             if words[i - 1] == "-mat_type" or (TYPE_OPTION.fullmatch(words[i - 1]) and AIJ.fullmatch(words[i])):
                 words[i] = re.sub(r"^(seq|mpi)?.*", r"\1aij", words[i])
-        return (*words, *(word for option in ("-mat_type", "-dm_mat_type") if option not in words for word in (option, "aij")))
+        return (
+            *words,
+            *(word for option in ("-mat_type", "-dm_mat_type") if option not in words for word in (option, "aij")),
+        )
 
     def runs(self, source: Path) -> list[Run]:
         tests = self.parser.parseTestFile(str(source), 0).get(source.name, {})
         build = {key: tests.pop(key) for key in list(tests) if isinstance(tests[key], str)}
-        if not self.can_run(build | tests.pop("build", {})):
+        if not self.can_run(build | tests.pop("build", {}), waived=()):
             return []
         found: dict[Run, None] = {}
         for test in tests.values():
@@ -99,13 +107,16 @@ class Suite:
                     for line in expand_loops(f"{ranks} {test.get('args', '')} {part.get('args', '')}"):
                         count, _, arguments = line.partition(" ")
                         found[Run(source.stem, min(int(count), MOST_RANKS), self.words(arguments))] = None
-        return [run for run in found if not re.search("cuda|cusparse|hip|kokkos", " ".join(run.arguments))]
+        return [run for run in found if not re.search(r"cuda|cusparse|hip|kokkos|-info\b", " ".join(run.arguments))]
 
     def compile(self, name: str) -> bool:
         program = self.programs / name
         self.programs.mkdir(parents=True, exist_ok=True)
         command = [*self.setup["compile"].split(";"), str(self.sources / f"{name}.c"), "-o", str(program)]
-        return program.exists() or not subprocess.run([*command, *self.setup["link"].split(";")], capture_output=True).returncode
+        return (
+            program.exists()
+            or not subprocess.run([*command, *self.setup["link"].split(";")], capture_output=True).returncode
+        )
 
     def start(self, run: Run, arguments: list[str]) -> Output:
         launcher = [*self.setup["mpiexec"].split(";"), str(run.ranks)] if run.ranks > 1 else []
@@ -114,9 +125,13 @@ class Suite:
         with tempfile.TemporaryDirectory() as scratch:
             log = Path(scratch) / "log"
             command += ["-options_left", "-log_view", f":{log}"]
-            done = subprocess.run(command, cwd=scratch, env=environment, capture_output=True, text=True, errors="replace")
+            done = subprocess.run(
+                command, cwd=scratch, env=environment, capture_output=True, text=True, errors="replace"
+            )
             multiplied = log.exists() and "GpuaijMult" in log.read_text()
-        said = re.findall(r"PETSC ERROR: ((?!-|WARNING|Option left|\s|See |Petsc Rel|PETSc Rel|Config).+)", done.stderr + done.stdout)
+        said = re.findall(
+            r"PETSC ERROR: ((?!-|WARNING|Option left|\s|See |Petsc Rel|PETSc Rel|Config).+)", done.stderr + done.stdout
+        )
         where = [line for line in said if line.startswith("#1 ")][:1]
         error = " / ".join(said[:2] + where) or f"exit status {done.returncode}"
         return Output(error if done.returncode else "", done.stdout, multiplied)
@@ -126,7 +141,12 @@ class Suite:
         for i in range(1, len(words)):
             if TYPE_OPTION.fullmatch(words[i - 1]) and AIJ.fullmatch(words[i]) and not self.hard_coded:
                 words[i] += "gpu"
-        return [*words, "-dll_append", self.setup["plugin"], *(["-mat_seqaij_type", "seqaijgpu"] if self.hard_coded else [])]
+        return [
+            *words,
+            "-dll_append",
+            self.setup["plugin"],
+            *(["-mat_seqaij_type", "seqaijgpu"] if self.hard_coded else []),
+        ]
 
     def judge(self, run: Run) -> tuple[str, str]:
         arguments = self.with_plugin(run)
@@ -156,7 +176,7 @@ def first_difference(ours: str, reference: str) -> str:
     """Numbers may differ in the last of six digits, or by the rounding of numbers near one."""
 
     def lines(text: str) -> list[str]:
-        return re.sub(r"0x[0-9a-f_]+", "", CHATTER.sub("", text).replace("aijgpu", "aij")).splitlines()
+        return re.sub(r"0x[0-9a-f_]+|(?<=aij)gpu|(?<=seq|mpi)cuda", "", CHATTER.sub("", text)).splitlines()
 
     def same(i: int, a: str, b: str) -> bool:
         return math.isclose(float(a), float(b), rel_tol=2e-5, abs_tol=1e-10) if i % 2 else a.split() == b.split()

@@ -1,5 +1,7 @@
 # PETSc's own programs, compiled unchanged, and the ways in which applications put solvers together.
 
+add_runs(applications RANKS 1 3 COMMAND @RANKS@ $<TARGET_FILE:test_applications> ${load})
+
 find_path(GPUAIJ_TUTORIALS ksp/ksp/tutorials/ex2.c HINTS "${PETSC_PREFIX}" "${PETSC_DIR}"
           PATH_SUFFIXES src share/petsc/examples/src DOC "The src folder of PETSc's examples")
 
@@ -111,7 +113,7 @@ add_tutorial(snes_ex19.asm -da_refine 2 ${dm} -pc_type asm -sub_pc_type ilu|gpui
 add_tutorial(snes_ex19.fieldsplit -da_refine 2 ${dm} -pc_type fieldsplit -pc_fieldsplit_block_size 4 -pc_fieldsplit_0_fields 0,1
              -pc_fieldsplit_1_fields 2,3 -fieldsplit_0_pc_type bjacobi|gpuilu -fieldsplit_1_pc_type bjacobi|gpuilu)
 add_tutorial(snes_ex28.nest -u_da_grid_x 40 -problem_type 2 -snes_mf_operator -pack_dm_mat_type nest -u_dm_mat_type aij|gpuaij
-             -k_dm_mat_type aij|gpuaij -pc_type fieldsplit -fieldsplit_u_pc_type bjacobi|gpuilu -fieldsplit_k_pc_type bjacobi|gpuilu)
+             -k_dm_mat_type aij|gpuaij -ksp_type fgmres -pc_type fieldsplit -fieldsplit_ksp_type gmres -fieldsplit_pc_type bjacobi|gpuilu)
 add_tutorial(ksp_ex45.telescope -da_refine 1 ${dm} -pc_type telescope -pc_telescope_reduction_factor 2 -telescope_pc_type bjacobi|gpuilu RANKS 4)
 add_tutorial(ksp_ex34.null_space -da_grid_x 12 -da_grid_y 12 -da_grid_z 12 ${dm} ${ilu})
 
@@ -133,3 +135,18 @@ add_runs(snes_ex5.coloring RANKS 1 4 NEEDS ${CMAKE_CURRENT_BINARY_DIR}/snes_ex5
          EXPECT "Nonlinear solve converged due to CONVERGED_FNORM_RELATIVE iterations [2-5]\n.*GpuaijSweep.*GpuaijColor"
          COMMAND @RANKS@ ${CMAKE_CURRENT_BINARY_DIR}/snes_ex5 ${load} -da_refine 3 -mms 0 -dm_mat_type gpuaij -pc_type gpuilu -snes_fd_color
                  -snes_fd_color_use_mat -mat_coloring_type gpu -snes_converged_reason -log_view)
+
+# A few of PETSc's Mat tests. petsc_tests.py runs them all.
+foreach(name ex2 ex5 ex18 ex93 ex111 ex123)
+  add_petsc_program(mat_${name} mat/tests/${name}.c)
+endforeach()
+add_tutorial(mat_ex2 -mat_type mpiaij|mpiaijgpu EVENTS Mult RANKS 1)
+add_tutorial(mat_ex5 ${mat} -test_diagonalscale EVENTS Mult RANKS 3)
+add_tutorial(mat_ex18 ${mat} -bs 2 -nonlocal_bc EVENTS Mult RANKS 2)
+add_tutorial(mat_ex93 ${mat} EVENTS Mult RANKS 2)
+add_tutorial(mat_ex111 ${dm} EVENTS Mult RANKS 1)
+add_tutorial(mat_ex123 ${mat} -loc -neg EVENTS Mult RANKS 3)
+foreach(executors host)
+  add_runs(petsc_tests RANKS 1 NEEDS "${GPUAIJ_TUTORIALS}/../config/testparse.py" EXPECT "\npasses: [0-9]+ runs of 1 programs\n$"
+           COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/petsc_tests.py ${PROJECT_BINARY_DIR} ex19)
+endforeach()
