@@ -47,6 +47,53 @@ static PetscErrorCode it_multiplies_sparse_and_dense_matrices(void)
   return 0;
 }
 
+/* PETSc has no routine for these, and builds them from two products of two. */
+static PetscErrorCode triple_products_take_a_dense_operand(void)
+{
+  Mat sparse[2], dense, products[2];
+
+  PetscCall(RandomMatrix((Shape){.rows = 40}, &sparse[0]));
+  PetscCall(Twin(sparse[0], "gpuaij", &sparse[1]));
+  PetscCall(Twin(sparse[0], MATDENSE, &dense));
+  for (int form = 0; form < 3; form++) {
+    for (int i = 0; i < 4; i++) {
+      const MatReuse reuse = i < 2 ? MAT_INITIAL_MATRIX : MAT_REUSE_MATRIX;
+      Mat S = sparse[i % 2], *product = &products[i % 2];
+
+      if (i == 2) PetscCall(MatScale(dense, 0.5));
+      if (form == 2) PetscCall(MatPtAP(dense, S, reuse, PETSC_DEFAULT, product));
+      else PetscCall(MatMatMatMult(S, form ? S : dense, form ? dense : S, reuse, PETSC_DEFAULT, product));
+    }
+    PetscCall(ExpectEqual(products[0], products[1]));
+    for (int i = 0; i < 2; i++) PetscCall(MatDestroy(&products[i]));
+  }
+  for (Mat *all[] = {&sparse[0], &sparse[1], &dense, NULL}, **A = all; *A; A++) PetscCall(MatDestroy(*A));
+  return 0;
+}
+
+static PetscErrorCode the_parallel_type_is_given_on_one_rank_too(void)
+{
+  const MatType sources[] = {MATAIJ, "gpuaij", MATDENSE, MATSHELL};
+  Mat A;
+
+  PetscCall(RandomMatrix((Shape){.rows = 30}, &A));
+  for (int i = 0; i < COUNT(sources); i++) {
+    MatType type;
+    Mat source, G;
+
+    PetscCall(Twin(A, sources[i], &source));
+    PetscCall(Twin(source, "mpiaijgpu", &G));
+    PetscCall(MatConvert(source, "mpiaijgpu", MAT_REUSE_MATRIX, &G));
+    PetscCall(MatGetType(G, &type));
+    EXPECT(strcmp(type, "mpiaijgpu") == 0, "%s became %s", sources[i], type);
+    PetscCall(ExpectSameProducts(G, A));
+    PetscCall(MatDestroy(&source));
+    PetscCall(MatDestroy(&G));
+  }
+  PetscCall(MatDestroy(&A));
+  return 0;
+}
+
 static PetscErrorCode mat_seqaij_type_reaches_a_hard_coded_aij(void)
 {
   Mat A, G, shell, converted;
@@ -173,6 +220,7 @@ static PetscErrorCode petscs_preconditioners_take_it(void)
   return 0;
 }
 
-MAIN(CASE(it_multiplies_sparse_and_dense_matrices), CASE(mat_seqaij_type_reaches_a_hard_coded_aij),
+MAIN(CASE(it_multiplies_sparse_and_dense_matrices), CASE(triple_products_take_a_dense_operand),
+     CASE(the_parallel_type_is_given_on_one_rank_too), CASE(mat_seqaij_type_reaches_a_hard_coded_aij),
      CASE(a_program_written_for_baij_runs_without_mallocs), CASE(a_program_that_preallocates_for_aij_too_gets_that),
      CASE(petscs_preconditioners_take_it))

@@ -8,10 +8,8 @@ static PetscErrorCode MatIsDense(Mat A, PetscBool *dense)
   return PetscObjectBaseTypeCompareAny((PetscObject)A, dense, MATSEQDENSE, MATMPIDENSE, "");
 }
 
-static PetscErrorCode MatProductNumeric_AIJGPU_Dense(Mat C)
+static PetscErrorCode Multiply(Mat A, PetscBool transposed, Mat B, Mat C)
 {
-  const PetscBool transposed = (PetscBool)(C->product->type == MATPRODUCT_AtB);
-  Mat A = C->product->A, B = C->product->B;
   const PetscInt inner = (transposed ? A->rmap : A->cmap)->n, outer = (transposed ? A->cmap : A->rmap)->n;
   Array in, out;
   Operator op;
@@ -32,6 +30,21 @@ static PetscErrorCode MatProductNumeric_AIJGPU_Dense(Mat C)
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+static PetscErrorCode MatMatMultNumeric_AIJGPU_Dense(Mat A, Mat B, Mat C)
+{
+  return Multiply(A, PETSC_FALSE, B, C);
+}
+
+static PetscErrorCode MatTransposeMatMultNumeric_AIJGPU_Dense(Mat A, Mat B, Mat C)
+{
+  return Multiply(A, PETSC_TRUE, B, C);
+}
+
+static PetscErrorCode MatProductNumeric_AIJGPU_Dense(Mat C)
+{
+  return Multiply(C->product->A, (PetscBool)(C->product->type == MATPRODUCT_AtB), C->product->B, C);
+}
+
 /* The result takes the dense operand's type, unless the caller gave a dense matrix for it. */
 static PetscErrorCode MatProductSymbolic_AIJGPU_Dense(Mat C)
 {
@@ -50,6 +63,9 @@ static PetscErrorCode MatProductSymbolic_AIJGPU_Dense(Mat C)
   }
   C->ops->productsymbolic = MatProductSymbolic_AIJGPU_Dense;
   C->ops->productnumeric = MatProductNumeric_AIJGPU_Dense;
+  /* Where this is the last step of a triple product, PETSc calls one of these instead, with operands of its own. */
+  if (C->product->type == MATPRODUCT_AtB) C->ops->transposematmultnumeric = MatTransposeMatMultNumeric_AIJGPU_Dense;
+  else C->ops->matmultnumeric = MatMatMultNumeric_AIJGPU_Dense;
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 

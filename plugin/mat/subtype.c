@@ -170,7 +170,7 @@ static PetscErrorCode MatConvert_AIJGPU(Mat A, MatType type, MatReuse reuse, Mat
    converter on them, and call it again. */
 static PetscBool converting_to_plain;
 
-static PetscErrorCode MatConvertToPlain(Mat A, MatReuse reuse, Mat *B)
+static PetscErrorCode MatConvertToPlain(Mat A, MatType plain, MatReuse reuse, Mat *B)
 {
   PetscErrorCode error;
 
@@ -178,7 +178,7 @@ static PetscErrorCode MatConvertToPlain(Mat A, MatReuse reuse, Mat *B)
   PetscCheck(!converting_to_plain, PetscObjectComm((PetscObject)A), PETSC_ERR_SUP, "-matconvert_type cannot convert %s to gpuaij",
              ((PetscObject)A)->type_name);
   converting_to_plain = PETSC_TRUE;
-  error = MatConvert(A, MATAIJ, reuse, B);
+  error = MatConvert(A, plain, reuse, B);
   converting_to_plain = PETSC_FALSE;
   PetscCall(error);
   PetscFunctionReturn(PETSC_SUCCESS);
@@ -198,24 +198,26 @@ static PetscErrorCode MatCopyFromSBAIJ(Mat A, Mat B)
   Mat whole;
 
   PetscFunctionBegin;
-  PetscCall(MatConvertToPlain(A, MAT_INITIAL_MATRIX, &whole));
+  PetscCall(MatConvertToPlain(A, MATAIJ, MAT_INITIAL_MATRIX, &whole));
   PetscCall(MatCopy(whole, B, SAME_NONZERO_PATTERN));
   PetscCall(MatDestroy(&whole));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+/* On one rank, plain AIJ means the sequential type, unless the parallel one is asked for by name. */
 static PetscErrorCode MatConvertFrom_AIJGPU(Mat A, MatType type, MatReuse reuse, Mat *B)
 {
+  const PetscBool parallel = (PetscBool)(strcmp(type, MATMPIAIJGPU) == 0);
   PetscBool aij, sbaij, reusing_ours = PETSC_FALSE;
 
   PetscFunctionBegin;
-  (void)type;
-  PetscCall(PetscObjectTypeCompareAny((PetscObject)A, &aij, MATSEQAIJ, MATMPIAIJ, MATSEQAIJGPU, MATMPIAIJGPU, ""));
+  PetscCall(PetscObjectTypeCompareAny((PetscObject)A, &aij, MATMPIAIJ, MATMPIAIJGPU, ""));
+  if (!aij && !parallel) PetscCall(PetscObjectTypeCompareAny((PetscObject)A, &aij, MATSEQAIJ, MATSEQAIJGPU, ""));
   PetscCall(PetscObjectTypeCompare((PetscObject)A, MATSEQSBAIJ, &sbaij));
   if (reuse == MAT_REUSE_MATRIX) PetscCall(PetscObjectTypeCompareAny((PetscObject)*B, &reusing_ours, MATSEQAIJGPU, MATMPIAIJGPU, ""));
   if (reusing_ours) PetscCall(MatDowngrade(*B));
   if (sbaij && reuse == MAT_REUSE_MATRIX) PetscCall(MatCopyFromSBAIJ(A, *B));
-  else if (!aij) PetscCall(MatConvertToPlain(A, reuse, B));
+  else if (!aij) PetscCall(MatConvertToPlain(A, parallel ? MATMPIAIJ : MATAIJ, reuse, B));
   else if (reuse == MAT_INITIAL_MATRIX) PetscCall(MatDuplicate(A, MAT_COPY_VALUES, B));
   else if (reuse == MAT_REUSE_MATRIX) PetscCall(MatCopy(A, *B, SAME_NONZERO_PATTERN));
   PetscCall(MatUpgrade(*B));
