@@ -173,7 +173,10 @@ def expand_loops(text: str) -> Iterator[str]:
 
 
 def first_difference(ours: str, reference: str) -> str:
-    """Numbers may differ in the last of six digits, or by the rounding of numbers near one."""
+    """Numbers may differ in the last of six digits, or by the rounding of numbers near one.
+
+    Lines may come in another order, as those of ranks that print at the same time do.
+    """
 
     def lines(text: str) -> list[str]:
         return re.sub(r"0x[0-9a-f_]+|(?<=aij)gpu|(?<=seq|mpi)cuda", "", CHATTER.sub("", text)).splitlines()
@@ -181,6 +184,8 @@ def first_difference(ours: str, reference: str) -> str:
     def same(i: int, a: str, b: str) -> bool:
         return math.isclose(float(a), float(b), rel_tol=2e-5, abs_tol=1e-10) if i % 2 else a.split() == b.split()
 
+    if sorted(lines(ours)) == sorted(lines(reference)):
+        return ""
     for got, wanted in itertools.zip_longest(lines(ours), lines(reference), fillvalue="(nothing)"):
         a, b = NUMBER.split(got), NUMBER.split(wanted)
         if len(a) != len(b) or not all(map(same, itertools.count(), a, b)):

@@ -208,10 +208,11 @@ int main(int argc, char **argv)
   static const Case cases[] = {CASE(groups_of_ranks_solve_on_their_own),
                                CASE(fieldsplit_solves_a_nest_of_our_blocks),
                                CASE(a_nest_is_refused_whole_and_converts_to_one_matrix),
-                               
+
                                CASE(a_prefix_gives_the_type_to_one_matrix_only),
                                CASE(nested_prefixes_keep_their_own_options),
-                               CASE(a_solve_inside_a_solve_changes_no_bit), CASE(a_schur_complement_is_formed_from_our_blocks)};
+                               CASE(a_solve_inside_a_solve_changes_no_bit),
+                               CASE(a_schur_complement_is_formed_from_our_blocks)};
   MPI_Comm part;
 
   MPI_Init(&argc, &argv);

@@ -76,6 +76,7 @@ endfunction()
 
 set(mat -mat_type aij|gpuaij)
 set(dm -dm_mat_type aij|gpuaij)
+set(dm_and_interpolation -dm_mat_type aij|aijgpu)
 set(ilu -pc_type bjacobi|gpuilu)
 set(smoother -mg_levels_ksp_type richardson -mg_levels_pc_type bjacobi|gpuilu)
 
@@ -106,14 +107,15 @@ endforeach()
 add_tutorial(ksp_ex56 -ne 5 ${mat} ${ilu} RANKS 1 8)
 add_tutorial(ksp_ex56.gamg -ne 7 -two_solves -use_mat_nearnullspace ${mat} -pc_type gamg ${smoother} RANKS 1)
 add_tutorial(ksp_ex45.gamg -da_refine 1 ${dm} -pc_type gamg ${smoother})
-add_tutorial(ksp_ex45.mg -da_refine 2 ${dm} -pc_type mg ${smoother})
-add_tutorial(snes_ex19.galerkin -da_refine 2 ${dm} -pc_type mg -pc_mg_galerkin ${smoother})
+add_tutorial(ksp_ex45.mg -da_refine 2 ${dm_and_interpolation} -pc_type mg ${smoother})
+add_tutorial(snes_ex19.galerkin -da_refine 2 ${dm_and_interpolation} -pc_type mg -pc_mg_galerkin ${smoother})
 add_tutorial(snes_ex48.mg -M 4 -P 3 -da_refine 1 -thi_mat_type aij|gpuaij -pc_type mg ${smoother})
 add_tutorial(snes_ex19.asm -da_refine 2 ${dm} -pc_type asm -sub_pc_type ilu|gpuilu)
 add_tutorial(snes_ex19.fieldsplit -da_refine 2 ${dm} -pc_type fieldsplit -pc_fieldsplit_block_size 4 -pc_fieldsplit_0_fields 0,1
              -pc_fieldsplit_1_fields 2,3 -fieldsplit_0_pc_type bjacobi|gpuilu -fieldsplit_1_pc_type bjacobi|gpuilu)
 add_tutorial(snes_ex28.nest -u_da_grid_x 40 -problem_type 2 -snes_mf_operator -pack_dm_mat_type nest -u_dm_mat_type aij|gpuaij
-             -k_dm_mat_type aij|gpuaij -ksp_type fgmres -pc_type fieldsplit -fieldsplit_ksp_type gmres -fieldsplit_pc_type bjacobi|gpuilu)
+             -k_dm_mat_type aij|gpuaij -ksp_type fgmres -pc_type fieldsplit -fieldsplit_u_ksp_type gmres
+             -fieldsplit_k_ksp_type gmres -fieldsplit_u_pc_type bjacobi|gpuilu -fieldsplit_k_pc_type bjacobi|gpuilu)
 add_tutorial(ksp_ex45.telescope -da_refine 1 ${dm} -pc_type telescope -pc_telescope_reduction_factor 2 -telescope_pc_type bjacobi|gpuilu RANKS 4)
 add_tutorial(ksp_ex34.null_space -da_grid_x 12 -da_grid_y 12 -da_grid_z 12 ${dm} ${ilu})
 
@@ -144,7 +146,7 @@ add_tutorial(mat_ex2 -mat_type mpiaij|mpiaijgpu EVENTS Mult RANKS 1)
 add_tutorial(mat_ex5 ${mat} -test_diagonalscale EVENTS Mult RANKS 3)
 add_tutorial(mat_ex18 ${mat} -bs 2 -nonlocal_bc EVENTS Mult RANKS 2)
 add_tutorial(mat_ex93 ${mat} EVENTS Mult RANKS 2)
-add_tutorial(mat_ex111 ${dm} EVENTS Mult RANKS 1)
+add_tutorial(mat_ex111 ${dm_and_interpolation} EVENTS Mult RANKS 1)
 add_tutorial(mat_ex123 ${mat} -loc -neg EVENTS Mult RANKS 3)
 foreach(executors host)
   add_runs(petsc_tests RANKS 1 NEEDS "${GPUAIJ_TUTORIALS}/../config/testparse.py" EXPECT "\npasses: [0-9]+ runs of 1 programs\n$"
