@@ -41,9 +41,10 @@ endfunction()
 foreach(name ex2 ex10 ex34 ex45 ex56)
   add_petsc_program(ksp_${name} ksp/ksp/tutorials/${name}.c)
 endforeach()
-foreach(name ex5 ex13 ex19 ex28 ex48 ex62)
+foreach(name ex5 ex13 ex19 ex48 ex62)
   add_petsc_program(snes_${name} snes/tutorials/${name}.c)
 endforeach()
+add_petsc_program(ksp_nest snes/tutorials/ex70.c)
 add_petsc_program(ksp_ex2f ksp/ksp/tutorials/ex2f.F90)
 add_petsc_program(snes_ex5f snes/tutorials/ex5f.F90)
 set(folder ts/tutorials/advection-diffusion-reaction)
@@ -105,7 +106,7 @@ endforeach()
 
 # Inside PETSc's preconditioners. ex56 takes only cubes as numbers of ranks.
 add_tutorial(ksp_ex56 -ne 5 ${mat} ${ilu} RANKS 1 8)
-add_tutorial(ksp_ex56.gamg -ne 7 -two_solves -use_mat_nearnullspace ${mat} -pc_type gamg ${smoother} RANKS 1)
+add_tutorial(ksp_ex56.gamg -ne 7 -use_mat_nearnullspace ${mat} -pc_type gamg ${smoother} RANKS 1)
 add_tutorial(ksp_ex45.gamg -da_refine 1 ${dm} -pc_type gamg ${smoother})
 add_tutorial(ksp_ex45.mg -da_refine 2 ${dm_and_interpolation} -pc_type mg ${smoother})
 add_tutorial(snes_ex19.galerkin -da_refine 2 ${dm_and_interpolation} -pc_type mg -pc_mg_galerkin ${smoother})
@@ -113,9 +114,8 @@ add_tutorial(snes_ex48.mg -M 4 -P 3 -da_refine 1 -thi_mat_type aij|gpuaij -pc_ty
 add_tutorial(snes_ex19.asm -da_refine 2 ${dm} -pc_type asm -sub_pc_type ilu|gpuilu)
 add_tutorial(snes_ex19.fieldsplit -da_refine 2 ${dm} -pc_type fieldsplit -pc_fieldsplit_block_size 4 -pc_fieldsplit_0_fields 0,1
              -pc_fieldsplit_1_fields 2,3 -fieldsplit_0_pc_type bjacobi|gpuilu -fieldsplit_1_pc_type bjacobi|gpuilu)
-add_tutorial(snes_ex28.nest -u_da_grid_x 40 -problem_type 2 -snes_mf_operator -pack_dm_mat_type nest -u_dm_mat_type aij|gpuaij
-             -k_dm_mat_type aij|gpuaij -ksp_type fgmres -pc_type fieldsplit -fieldsplit_u_ksp_type gmres
-             -fieldsplit_k_ksp_type gmres -fieldsplit_u_pc_type bjacobi|gpuilu -fieldsplit_k_pc_type bjacobi|gpuilu)
+add_tutorial(ksp_nest -nx 12 -ny 16 -user_pc -mat_seqaij_type seqaij|seqaijgpu -ksp_type fgmres -ksp_gmres_restart 200 -pc_type fieldsplit
+             -pc_fieldsplit_type schur -fieldsplit_ksp_type preonly -fieldsplit_pc_type bjacobi|gpuilu HOST_VECTORS)
 add_tutorial(ksp_ex45.telescope -da_refine 1 ${dm} -pc_type telescope -pc_telescope_reduction_factor 2 -telescope_pc_type bjacobi|gpuilu RANKS 4)
 add_tutorial(ksp_ex34.null_space -da_grid_x 12 -da_grid_y 12 -da_grid_z 12 ${dm} ${ilu})
 
