@@ -108,7 +108,7 @@ static Totals measure(Cholesky *cholesky, const Levelled *tree)
   const int64_t rows = cholesky->rows, jobs = cholesky->tiles.count + cholesky->forward.count + cholesky->backward.count;
   size->bytes = sizeof(Scalar) * (cholesky->factor_scalars + totals.update_scalars + 2 * rows + totals.boundary_rows) +
                 sizeof(int) * (3 * rows + totals.boundary_rows + totals.cuts + cholesky->tile_rows) + totals.boundary_rows +
-                sizeof(Job) * jobs + sizeof(Front) * tree->count + sizeof(TileReport);
+                cholesky->tile_rows + sizeof(Job) * jobs + sizeof(Front) * tree->count + sizeof(TileReport);
   return totals;
 }
 
@@ -156,6 +156,7 @@ static void upload_fronts(Cholesky *cholesky, const Levelled *levelled, Totals t
   cholesky->fronts.list = list;
   cholesky->fronts.cuts = ARENA_NEW(arena, int, totals.cuts);
   cholesky->fronts.within = ARENA_NEW(arena, uint8_t, totals.boundary_rows);
+  cholesky->fronts.inverted = ARENA_NEW(arena, uint8_t, cholesky->tile_rows);
   DEVICE_RUN(arena->device, place_boundary, levelled->count, WARP, &cholesky->fronts);
 }
 

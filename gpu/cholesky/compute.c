@@ -61,6 +61,10 @@ static CholeskyOutcome attempt(const Cholesky *c, const Matrix *matrix, Pivoting
     task.job_count = (int)(c->level_first[level + 1] - c->level_first[level]);
     DEVICE_RUN(device, factor_tiles, &task);
   }
+  task.inverting = true;
+  task.jobs = c->backward.list;
+  task.job_count = (int)c->backward.count;
+  DEVICE_RUN(device, factor_tiles, &task);
   return read_report(c);
 }
 

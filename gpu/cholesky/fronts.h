@@ -5,12 +5,14 @@
 
                 pivots    boundary
               +---+--+
-     pivots   | L    |                 L: the front's part of the factor, with reciprocals on the diagonal
+     pivots   | L    |                 L: the front's part of the factor
               | L  L |
               +------+---+---+
      boundary | L  L | U     |         U: the update matrix, which the parent adds to its own front
               | L  L | U  U  |
               +------+-------+
+
+   A diagonal tile of L holds its inverse where that loses no accuracy, and otherwise reciprocals on its diagonal.
 */
 #pragma once
 #include "../tasks.h"
@@ -34,7 +36,8 @@ typedef struct {
   const int *boundary; /* each front's, sorted */
   /* A child's boundary rows from cuts[first_cut + i * children + child] on lie in tile row i of its parent or later. */
   int *cuts;
-  uint8_t *within; /* for each boundary row, its place inside that tile row */
+  uint8_t *within;   /* for each boundary row, its place inside that tile row */
+  uint8_t *inverted; /* for each tile row of each front, whether its diagonal tile is */
 } Fronts;
 
 typedef struct {
@@ -49,7 +52,7 @@ typedef struct {
 
 PURE_FN int tile_count(int rows)
 {
-  return (rows + TILE - 1) / TILE;
+  return (int)(((unsigned)rows + TILE - 1) / TILE);
 }
 
 /* Every column of a tile starts on a 32-byte sector. */
@@ -131,14 +134,14 @@ typedef struct {
   int shifted_pivots;
 } TileReport;
 
-/* One level's tiles. Each job needs only jobs before it. */
+/* One level's tiles, where each job needs only jobs before it; or, last of all, the diagonal tiles to invert. */
 typedef struct {
   Fronts fronts;
   const Job *jobs;
   int job_count;
   Scalar *factor, *updates;
   int *progress; /* for each tile row of each front, its finished tiles; starts as zeros */
-  bool replace_zeros;
+  bool inverting, replace_zeros;
   double shift, zero_pivot;
   double noise; /* where zeros are replaced, a pivot above -noise counts as one */
   TileReport *report;
@@ -167,5 +170,6 @@ enum { TILE_STRIDE = TILE + 2, PACKED_SIZE = TILE * (TILE + PANEL) / 2 };
 
 PURE_FN int packed_place(int r, int c)
 {
-  return r / PANEL * (r / PANEL + 1) * (PANEL * PANEL / 2) + c * PANEL + r % PANEL;
+  const int strip = (int)((unsigned)r / PANEL);
+  return strip * (strip + 1) * (PANEL * PANEL / 2) + c * PANEL + (r & (PANEL - 1));
 }

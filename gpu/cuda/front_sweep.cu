@@ -3,8 +3,6 @@
 #include "tile_sums.cuh"
 #include "../rows/front_sweep.h"
 
-static_assert(MOST_SOLVE_COLUMNS * WARP <= SWEEP_THREADS, "substitute() takes a warp for each right-hand side");
-
 template <bool backward, int most>
 static __global__ void __launch_bounds__(SWEEP_THREADS, most == 1 ? 4 : 2)
     sweep_tree_kernel(const __grid_constant__ TreeSweepTask task, unsigned *turns)
@@ -12,9 +10,10 @@ static __global__ void __launch_bounds__(SWEEP_THREADS, most == 1 ? 4 : 2)
   __shared__ double2 shared[SWEEP_SCALARS(most) * SCALAR_PARTS / 2];
   const Job job = task.jobs[take_turn(turns)];
   const Team crew = {(int)threadIdx.x, SWEEP_THREADS};
-  if (most == 1) __builtin_assume(task.columns == 1);
-  if (backward) sweep_backward(most, &task, job, (Scalar *)shared, crew);
-  else sweep_forward(most, &task, job, (Scalar *)shared, crew);
+  TreeSweepTask own = task;
+  if (most == 1) own.columns = 1;
+  if (backward) sweep_backward(most, &own, job, (Scalar *)shared, crew);
+  else sweep_forward(most, &own, job, (Scalar *)shared, crew);
 }
 
 void cuda_sweep_tree(Device *device, const TreeSweepTask *task)

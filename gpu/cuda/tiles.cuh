@@ -4,9 +4,16 @@
 #include "../cholesky/fronts.h"
 #include <cuda_pipeline_primitives.h>
 
+#define ROLLED _Pragma("unroll 1")
+
 ROW_FN void crew_sync(void)
 {
   __syncthreads();
+}
+
+ROW_FN bool crew_any(bool condition)
+{
+  return __syncthreads_or(condition);
 }
 
 /* Each moves 16 aligned bytes. What is staged in shared memory is there for the whole crew after await_staged(). */

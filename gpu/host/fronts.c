@@ -1,6 +1,6 @@
 /* The host executor's tile functions: the same jobs, one after the other. */
 #include "tiles.h"
-#include "../rows/front_factor.h"
+#include "../rows/front_invert.h"
 #include "../rows/front_sweep.h"
 #include "fronts.h"
 
@@ -11,7 +11,9 @@ void host_factor_tiles(Device *device, const TileTask *task)
   Scalar work[FACTOR_SCALARS] = {0};
   double scales[2 * TILE];
   (void)device;
-  for (int k = 0; k < task->job_count; k++) factor_tile(task, task->jobs[k], work, scales, alone);
+  for (int k = 0; k < task->job_count; k++)
+    if (task->inverting) invert_tile(task, task->jobs[k], work, scales, alone);
+    else factor_tile(task, task->jobs[k], work, scales, alone);
 }
 
 void host_sweep_tree(Device *device, const TreeSweepTask *task)

@@ -22,8 +22,15 @@ ROW_FN void subtract_product(const char how[2], Tile c, Tile a, Tile b)
   GEMM(how, how + 1, &m, &n, &k, &minus_one, a.values, &lda, b.values, &ldb, &one, c.values, &ldc, 1, 1);
 }
 
+#define ROLLED
+
 ROW_FN void crew_sync(void)
 {
+}
+
+ROW_FN bool crew_any(bool condition)
+{
+  return condition;
 }
 
 ROW_FN void stage(Scalar *to, const Scalar *from)
@@ -103,15 +110,4 @@ ROW_FN void sums_add(const Sums *sums, Scalar *known)
 ROW_FN void sums_subtract(const Sums *sums)
 {
   (void)sums;
-}
-
-ROW_FN void substitute(bool adjoint, const Scalar *packed, int width, Scalar *rows, int columns)
-{
-  for (Scalar *x = rows; x < rows + (ptrdiff_t)TILE * columns; x += TILE)
-    for (int step = 0; step < width; step++) {
-      const int c = adjoint ? width - 1 - step : step;
-      x[c] *= REAL_PART(packed[packed_place(c, c)]);
-      for (int r = adjoint ? 0 : c + 1; r < (adjoint ? c : width); r++)
-        x[r] -= (adjoint ? conjugate(packed[packed_place(c, r)]) : packed[packed_place(r, c)]) * x[c];
-    }
 }

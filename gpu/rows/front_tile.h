@@ -7,9 +7,13 @@ enum { STAGE_WIDTH = 2 / SCALAR_PARTS };
 
 ROW_FN void stage_diagonal(Scalar *packed, Tile tile, Team crew)
 {
-  for (int e = crew.lane * STAGE_WIDTH; e < TILE * tile.width; e += crew.size * STAGE_WIDTH) {
-    const int r = e % TILE, c = e / TILE;
-    if (r / PANEL >= c / PANEL && r < tile.stride) stage(packed + packed_place(r, c), tile.values + r + c * tile.stride);
+  const unsigned row_lanes = smaller(crew.size, TILE / STAGE_WIDTH), lane = crew.lane;
+  for (int r = (int)(lane % row_lanes) * STAGE_WIDTH; r < tile.stride; r += (int)row_lanes * STAGE_WIDTH) {
+    Scalar *to = packed + packed_place(r, 0);
+    const int end = smaller(tile.width, (r | (PANEL - 1)) + 1);
+    ROLLED
+    for (int c = (int)(lane / row_lanes); c < end; c += crew.size / (int)row_lanes)
+      stage(to + (ptrdiff_t)c * PANEL, tile.values + (r + c * tile.stride));
   }
 }
 
