@@ -8,6 +8,9 @@
 
 #ifdef __CUDACC__
   #define PURE_FN static __host__ __device__ __forceinline__
+#elif defined(__OPTIMIZE_SIZE__) || !defined(__OPTIMIZE__)
+  /* A copy of each kernel for each block size is most of a build's time. */
+  #define PURE_FN static inline
 #else
   #define PURE_FN static inline __attribute__((always_inline))
 #endif
