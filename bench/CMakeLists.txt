@@ -6,6 +6,9 @@ target_link_libraries(problems PUBLIC gpuaij::petsc)
 add_executable(gpuaij-bench bench.c suites.c measure.c cusparse_peers.c)
 target_link_libraries(gpuaij-bench PRIVATE problems matrix_market)
 
+add_executable(gpuaij-bench-communication communication.c measure.c)
+target_link_libraries(gpuaij-bench-communication PRIVATE problems)
+
 add_executable(gpuaij-bench-arrays arrays.c measure.c)
 target_link_libraries(gpuaij-bench-arrays PRIVATE problems gpuaij)
 

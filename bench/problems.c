@@ -3,7 +3,7 @@
 
 enum { MOST_POINTS = 27, MOST_BS = 16 };
 
-PetscErrorCode ProblemFind(const char name[], Problem *problem)
+static PetscErrorCode ProblemFind(const char name[], Problem *problem)
 {
   static const Problem problems[] = {
       {.name = "diffusion7", .edge = 160, .dimensions = 3, .bs = 1, .points = 7},

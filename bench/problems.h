@@ -13,8 +13,6 @@ typedef struct {
   int seed;
 } Problem;
 
-PetscErrorCode ProblemFind(const char name[], Problem *problem);
-
 /* From NAME[:EDGE[:BLOCK SIZE]]. */
 PetscErrorCode ProblemParse(const char text[], Problem *problem);
 

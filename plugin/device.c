@@ -8,7 +8,7 @@ static struct {
   PetscBool initialized;
   Choice choice;
   PetscReal memory_limit;
-  PetscMPIInt node_rank;
+  PetscMPIInt place;
   PetscLogEvent events[EVENT_COUNT];
   Device device;
   Arena staging_arena;
@@ -32,6 +32,28 @@ static PetscErrorCode SettleGPUAwareMPI(void)
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+/* A rank's place among those of its node that see the same GPUs. */
+static PetscErrorCode FindPlace(void)
+{
+  const char *visible = getenv("CUDA_VISIBLE_DEVICES");
+  unsigned view = visible != NULL;
+  MPI_Comm node, alike;
+
+  PetscFunctionBegin;
+  while (visible && *visible) view = 31 * view + (unsigned char)*visible++;
+  PetscCallMPI(MPI_Comm_split_type(PETSC_COMM_WORLD, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &node));
+  PetscCallMPI(MPI_Comm_split(node, (int)(view % INT_MAX), 0, &alike));
+  PetscCallMPI(MPI_Comm_rank(alike, &plugin.place));
+  PetscCallMPI(MPI_Comm_free(&alike));
+  PetscCallMPI(MPI_Comm_free(&node));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+int DeviceChoose(int visible_gpus)
+{
+  return plugin.place % visible_gpus;
+}
+
 PetscErrorCode DeviceInitialize(void)
 {
   static const char *const choices[] = {"auto", "cuda", "host"};
@@ -42,7 +64,6 @@ PetscErrorCode DeviceInitialize(void)
       [EVENT_VECTOR_OUT] = "GpuaijVecOut", [EVENT_ASSEMBLE] = "GpuaijAssemble",   [EVENT_EDIT] = "GpuaijEdit",
       [EVENT_DENSE] = "GpuaijFromDense"};
   PetscInt choice = CHOOSE_AUTO;
-  MPI_Comm node;
 
   PetscFunctionBegin;
   plugin.memory_limit = 0;
@@ -55,10 +76,7 @@ PetscErrorCode DeviceInitialize(void)
   plugin.choice = (Choice)choice;
   PetscCall(SettleGPUAwareMPI());
 
-  /* Found now, since the device may first be used by only some of the ranks. */
-  PetscCallMPI(MPI_Comm_split_type(PETSC_COMM_WORLD, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &node));
-  PetscCallMPI(MPI_Comm_rank(node, &plugin.node_rank));
-  PetscCallMPI(MPI_Comm_free(&node));
+  PetscCall(FindPlace()); /* now, since the device may first be used by only some of the ranks */
 
   PetscCall(MatInitializePackage());
   for (int event = 0; event < EVENT_COUNT; event++) PetscCall(PetscLogEventRegister(names[event], MAT_CLASSID, &plugin.events[event]));
@@ -92,12 +110,12 @@ static PetscErrorCode DeviceOpen(Device *device)
              "-gpuaij_device cuda was given, but there is no usable GPU: %s", why_none);
   device_close(device);
   if (count == 0) {
-    if (plugin.choice == CHOOSE_AUTO && plugin.node_rank == 0)
+    if (plugin.choice == CHOOSE_AUTO && plugin.place == 0)
       PetscCall(PetscFPrintf(PETSC_COMM_SELF, PETSC_STDERR, "gpuaij: running on the host, as there is no usable GPU: %s\n", why_none));
     device_open_host(device);
   } else {
     PetscCall(PetscStartCUDA());
-    device_open_cuda(device, PetscDefined(HAVE_CUDA) ? -1 : plugin.node_rank % count);
+    device_open_cuda(device, PetscDefined(HAVE_CUDA) ? -1 : DeviceChoose(count));
   }
   PetscCall(DeviceCheck(PETSC_COMM_SELF, "starting the device"));
   device->limit = (size_t)PetscCeilReal(plugin.memory_limit * 1e6);

@@ -23,6 +23,9 @@ typedef enum {
 PetscErrorCode DeviceInitialize(void);
 PetscErrorCode DeviceFinalize(void);
 
+/* The ranks of a node that see the same GPUs take them in turn. A CUDA build of PETSc makes its own choice instead. */
+int DeviceChoose(int visible_gpus);
+
 /* Starts the device on first use. */
 PetscErrorCode DeviceGet(Device **device);
 

@@ -58,3 +58,16 @@ static inline PetscErrorCode ExpectExactAs(Mat A, MatType type, const char optio
   PetscCall(MatDestroy(&G));
   return 0;
 }
+
+/* A Gaussian kernel has pivots near rounding, where a factor or a solve by inverted tiles loses its accuracy. */
+static inline PetscErrorCode KernelMatrix(int rows, Mat *A)
+{
+  PetscReal *values;
+
+  PetscCall(PetscMalloc1((size_t)rows * rows, &values));
+  for (int i = 0; i < rows; i++)
+    for (int j = 0; j < rows; j++) values[i * rows + j] = exp(-(i - j) * (i - j) / 400.0) + (i == j ? 2e-11 : 0);
+  PetscCall(DenseAsAIJ(rows, 1, values, A));
+  PetscCall(PetscFree(values));
+  return 0;
+}

@@ -58,16 +58,11 @@ static PetscErrorCode a_matrix_without_rows_is_solved(void)
   return 0;
 }
 
-/* Gaussian kernels have pivots near rounding, where a factor or a solve by inverted tiles loses its accuracy. */
 static PetscErrorCode an_ill_conditioned_matrix_keeps_its_backward_error(void)
 {
-  enum { ROWS = 200 };
-  static PetscReal values[ROWS][ROWS];
   Mat A;
 
-  for (int i = 0; i < ROWS; i++)
-    for (int j = 0; j < ROWS; j++) values[i][j] = exp(-(i - j) * (i - j) / 400.0) + (i == j ? 1e-11 : 0);
-  PetscCall(DenseAsAIJ(ROWS, 1, values[0], &A));
+  PetscCall(KernelMatrix(200, &A));
   PetscCall(ExpectExactAs(A, "gpuaij", "", "Cholesky"));
   PetscCall(MatDestroy(&A));
   return 0;

@@ -116,5 +116,38 @@ static PetscErrorCode single_precision_is_symmetric_and_takes_any_range(void)
   return 0;
 }
 
-MAIN(CASE(scalars_blocks_and_fill_agree), CASE(few_wide_levels_agree), CASE(levelcolor_takes_fewer_iterations_than_multicolor),
-     CASE(single_precision_agrees_to_its_rounding), CASE(single_precision_is_symmetric_and_takes_any_range))
+/* The blocks are not declared, so only PETSc's inodes show them. With all its fill, ILU is exact in any order. */
+static PetscErrorCode petscs_own_ilu_takes_the_orderings_on_a_matrix_with_inodes(void)
+{
+  const char *const orderings[] = {"multicolor", "levelcolor"};
+  const PetscInt *start, *col;
+  const PetscScalar *values;
+  Mat blocked, local, A;
+  PetscBool done;
+  PetscInt rows;
+
+  PetscCall(RandomMatrix((Shape){.rows = 60, .bs = 3, .per_row = 2}, &blocked));
+  PetscCall(MatGetDiagonalBlock(blocked, &local));
+  PetscCall(MatGetRowIJ(local, 0, PETSC_FALSE, PETSC_FALSE, &rows, &start, &col, &done));
+  PetscCall(MatSeqAIJGetArrayRead(local, &values));
+  PetscCall(MatCreateSeqAIJWithArrays(PETSC_COMM_SELF, rows, rows, (PetscInt *)start, (PetscInt *)col, (PetscScalar *)values, &A));
+  for (int i = 0; i < COUNT(orderings); i++) {
+    KSPConvergedReason reason;
+    PetscReal residual;
+    KSP ksp;
+
+    PetscCall(NewKSP(A, &ksp, "-ksp_type preonly -pc_type ilu -pc_factor_levels 180 -pc_factor_mat_ordering_type %s", orderings[i]));
+    PetscCall(Solve(ksp, A, &reason, NULL, &residual));
+    EXPECT(reason > 0 && residual < 1e-13, "%s leaves a residual of %g", orderings[i], (double)residual);
+    PetscCall(KSPDestroy(&ksp));
+  }
+  PetscCall(MatDestroy(&A));
+  PetscCall(MatSeqAIJRestoreArrayRead(local, &values));
+  PetscCall(MatRestoreRowIJ(local, 0, PETSC_FALSE, PETSC_FALSE, &rows, &start, &col, &done));
+  PetscCall(MatDestroy(&blocked));
+  return 0;
+}
+
+MAIN(CASE(petscs_own_ilu_takes_the_orderings_on_a_matrix_with_inodes), CASE(scalars_blocks_and_fill_agree), CASE(few_wide_levels_agree),
+     CASE(levelcolor_takes_fewer_iterations_than_multicolor), CASE(single_precision_agrees_to_its_rounding),
+     CASE(single_precision_is_symmetric_and_takes_any_range))

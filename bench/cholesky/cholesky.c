@@ -192,10 +192,7 @@ static PetscErrorCode RaceModel(const char text[], PetscBool printed)
   Mat A;
 
   PetscFunctionBeginUser;
-  char name[64];
-  PetscCall(PetscStrncpy(name, text, PetscMin(sizeof name, strcspn(text, ":") + 1)));
-  PetscCall(ProblemFind(name, &problem));
-  if (strchr(text, ':')) problem.edge = (int)strtol(strchr(text, ':') + 1, NULL, 10);
+  PetscCall(ProblemParse(text, &problem));
   PetscCall(ProblemMatrix(&problem, &A));
   PetscCall(Race(printed ? text : NULL, A));
   PetscFunctionReturn(0);

@@ -10,6 +10,40 @@ ColorOrder ColorOrderNamed(MatOrderingType type)
   return strcmp(type, MATORDERINGLEVELCOLOR) == 0 ? ORDER_LEVELCOLOR : ORDER_GIVEN;
 }
 
+static PetscBool SameColumns(const PetscInt start[], const PetscInt col[], PetscInt row)
+{
+  const PetscInt length = start[row + 1] - start[row];
+
+  return (PetscBool)(length == start[row] - start[row - 1] && memcmp(col + start[row - 1], col + start[row], sizeof *col * length) == 0);
+}
+
+/* PETSc's own factorizations assume that an ordering keeps AIJ's inodes whole, which are runs of rows with the same
+   columns. Each run goes where the first of its rows stood. */
+static PetscErrorCode KeepInodesWhole(Mat A, PetscInt order[])
+{
+  PetscInt rows, nodes = 0, *sizes = NULL, *given, placed = 0;
+  const PetscInt *start, *col;
+  PetscBool done, *seen;
+
+  PetscFunctionBegin;
+  PetscCall(MatInodeGetInodeSizes(A, &nodes, &sizes, NULL));
+  if (!nodes || !sizes) PetscFunctionReturn(PETSC_SUCCESS);
+  PetscCall(MatGetRowIJ(A, 0, PETSC_FALSE, PETSC_FALSE, &rows, &start, &col, &done));
+  PetscCall(PetscCalloc2(rows, &given, rows, &seen));
+  PetscCall(PetscArraycpy(given, order, rows));
+  for (PetscInt i = 0; i < rows; i++) {
+    PetscInt row = given[i];
+
+    if (seen[row]) continue;
+    while (row > 0 && SameColumns(start, col, row)) row--;
+    do seen[order[placed++] = row++] = PETSC_TRUE;
+    while (row < rows && SameColumns(start, col, row));
+  }
+  PetscCall(PetscFree2(given, seen));
+  PetscCall(MatRestoreRowIJ(A, 0, PETSC_FALSE, PETSC_FALSE, &rows, &start, &col, &done));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
 /* Full blocks stay together. Each rank orders its own diagonal block. */
 PetscErrorCode MatGetOrdering_Color(Mat A, MatOrderingType type, IS *rows, IS *cols)
 {
@@ -35,11 +69,13 @@ PetscErrorCode MatGetOrdering_Color(Mat A, MatOrderingType type, IS *rows, IS *c
   const int *order = arena_download_ints(&arena, color_order(&arena, &pattern, ColorOrderNamed(type)), pattern.rows);
   const PetscInt count = order ? (PetscInt)pattern.rows * spread : 0;
   PetscCall(PetscMalloc1(count, &indices));
-  for (PetscInt i = 0; i < count; i++) indices[i] = A->rmap->rstart / unit + (PetscInt)order[i / spread] * spread + i % spread;
+  for (PetscInt i = 0; i < count; i++) indices[i] = (PetscInt)order[i / spread] * spread + i % spread;
   arena_release(&arena);
   PetscCall(DeviceEnd(EVENT_COLOR, 0));
   if (arena.device->status) PetscCall(PetscFree(indices));
   PetscCall(DeviceCheck(PETSC_COMM_SELF, "ordering"));
+  PetscCall(KeepInodesWhole(local, indices));
+  for (PetscInt i = 0; i < count; i++) indices[i] += A->rmap->rstart / unit;
   PetscCall(ISCreateGeneral(PetscObjectComm((PetscObject)A), count, indices, PETSC_COPY_VALUES, rows));
   PetscCall(ISCreateGeneral(PetscObjectComm((PetscObject)A), count, indices, PETSC_OWN_POINTER, cols));
   PetscFunctionReturn(PETSC_SUCCESS);

@@ -9,21 +9,11 @@
 /* s takes the place of r. The scratch vector holds what lies between the operator and the preconditioner for s. */
 enum { VECTOR_B = FIRST_OWN_VECTOR, VECTOR_R, VECTOR_SHADOW, VECTOR_P, VECTOR_BETWEEN_P, VECTOR_V, VECTOR_T, VECTORS };
 
-/* Iterations alternate between two sets of slots. RR and RHO are of the residual that an iteration begins with. */
-enum { RR, RHO, V_SHADOW, ST, TT, SS, SET };
+/* Slots of an iteration. RR and RHO are of the residual that it begins with. */
+enum { RR, RHO, V_SHADOW, ST, TT, SS };
 
 /* A cosine that is rounding error. */
 #define ORTHOGONAL 1e-13
-
-static int Slot(PetscInt iteration, int name)
-{
-  return 1 + (int)(iteration % 2) * SET + name;
-}
-
-static System *SystemOf(KSP ksp)
-{
-  return &((Krylov *)ksp->data)->system;
-}
 
 /* The half of iteration i that leaves x and r alone. beta = (rho / rho_old) (alpha / omega), with alpha and omega written out. */
 static PetscErrorCode NewDirection(KSP ksp, Scalar *const v[], PetscInt i)
@@ -163,7 +153,7 @@ PetscErrorCode KSPCreate_GPUBCGS(KSP ksp)
 
   PetscFunctionBegin;
   PetscCall(PetscNew(&bcgs));
-  *bcgs = (Krylov){.slots = 1 + 2 * SET, .iterate = Iterate};
+  *bcgs = (Krylov){.slots = ALTERNATING_SLOTS, .iterate = Iterate};
   PetscCall(KrylovCreate(ksp, bcgs));
   PetscCall(KrylovSupportBothSides(ksp));
   PetscFunctionReturn(PETSC_SUCCESS);

@@ -4,7 +4,8 @@
      -ksp_type gpucg
      -ksp_cg_type hermitian|symmetric   with complex scalars
 
-   An iteration makes two reductions. x is updated one step late, in the pass that makes the next direction: that reads
+   An iteration makes two reductions, or three if the preconditioner goes through PETSc.
+   x is updated one step late, in the pass that makes the next direction: that reads
    the direction once less, and by then the host has seen that the step was sound. */
 #include "krylov.h"
 
@@ -16,13 +17,8 @@ typedef struct {
 
 enum { VECTOR_R = FIRST_OWN_VECTOR, VECTOR_P, VECTOR_Z, VECTORS };
 
-/* Iterations alternate between two sets of slots. The first three are made together, and so are summed together. */
-enum { RR, RZ, ZZ, PAP, SET };
-
-static int Slot(PetscInt iteration, int name)
-{
-  return 1 + (int)(iteration % 2) * SET + name;
-}
+/* Slots of an iteration. The first three are made together, and so are summed together. */
+enum { RR, RZ, ZZ, PAP };
 
 static PetscErrorCode Solution(KSP ksp, const Scalar **solution)
 {
@@ -30,9 +26,9 @@ static PetscErrorCode Solution(KSP ksp, const Scalar **solution)
   Scalar **v;
 
   PetscFunctionBegin;
-  PetscCall(SystemVectors(&cg->krylov.system, VECTORS, &v));
-  PetscCall(SpacePass(&cg->krylov.system.space,
-                      &(VectorTask){.updates = {{v[VECTOR_SCRATCH], {{ONE, v[VECTOR_X]}, {cg->pending, v[VECTOR_P]}}}}}));
+  PetscCall(SystemVectors(SystemOf(ksp), VECTORS, &v));
+  PetscCall(
+      SpacePass(&SystemOf(ksp)->space, &(VectorTask){.updates = {{v[VECTOR_SCRATCH], {{ONE, v[VECTOR_X]}, {cg->pending, v[VECTOR_P]}}}}}));
   *solution = v[VECTOR_SCRATCH];
   PetscFunctionReturn(PETSC_SUCCESS);
 }
@@ -42,7 +38,7 @@ static PetscErrorCode Solution(KSP ksp, const Scalar **solution)
 static PetscErrorCode PreconditionAndNorm(KSP ksp, Scalar *const v[], PetscInt i, PetscReal *norm)
 {
   KSP_GPUCG *cg = ksp->data;
-  System *system = &cg->krylov.system;
+  System *system = SystemOf(ksp);
   Space *space = &system->space;
   const PetscBool needs_z = (PetscBool)(ksp->normtype == KSP_NORM_PRECONDITIONED || ksp->normtype == KSP_NORM_NATURAL);
   /* An inner solver that is given a NaN stays failed. */
@@ -73,7 +69,7 @@ static PetscErrorCode PreconditionAndNorm(KSP ksp, Scalar *const v[], PetscInt i
 static PetscErrorCode Step(KSP ksp, Scalar *const v[], PetscInt i)
 {
   KSP_GPUCG *cg = ksp->data;
-  System *system = &cg->krylov.system;
+  System *system = SystemOf(ksp);
   Space *space = &system->space;
   Scalar *x = v[VECTOR_X], *r = v[VECTOR_R], *p = v[VECTOR_P], *z = v[VECTOR_Z];
   const Coefficient beta = RATIO(i > 0, Slot(i, RZ), Slot(i + 1, RZ)), minus_alpha = RATIO(-1, Slot(i, RZ), Slot(i, PAP));
@@ -108,14 +104,14 @@ static PetscErrorCode CheckStep(KSP ksp, const PetscScalar rz[2], const PetscSca
 static PetscErrorCode Iterate(KSP ksp)
 {
   KSP_GPUCG *cg = ksp->data;
-  Space *space = &cg->krylov.system.space;
+  Space *space = &SystemOf(ksp)->space;
   PetscScalar rz[2] = {0}, pap[2] = {0};
   PetscReal norm;
   Scalar **v;
 
   PetscFunctionBegin;
   cg->pending = (Coefficient){0};
-  PetscCall(SystemVectors(&cg->krylov.system, VECTORS, &v));
+  PetscCall(SystemVectors(SystemOf(ksp), VECTORS, &v));
   PetscCall(SpaceLoad(space, ksp->vec_rhs, v[VECTOR_R]));
   PetscCall(KrylovResidual(ksp, ksp->guess_zero, PETSC_FALSE, v[VECTOR_R], v[VECTOR_R]));
   PetscCall(SpacePass(space, &(VectorTask){.dots = {{v[VECTOR_R], v[VECTOR_R]}}, .first_slot = Slot(0, RR)}));
@@ -168,7 +164,7 @@ PetscErrorCode KSPCreate_GPUCG(KSP ksp)
 
   PetscFunctionBegin;
   PetscCall(PetscNew(&cg));
-  *cg = (KSP_GPUCG){.krylov = {.slots = 1 + 2 * SET, .iterate = Iterate, .solution = Solution}, .type = KSP_CG_HERMITIAN};
+  *cg = (KSP_GPUCG){.krylov = {.slots = ALTERNATING_SLOTS, .iterate = Iterate, .solution = Solution}, .type = KSP_CG_HERMITIAN};
   PetscCall(KrylovCreate(ksp, &cg->krylov));
   ksp->ops->setfromoptions = KSPSetFromOptions_GPUCG;
   ksp->ops->destroy = KSPDestroy_GPUCG;

@@ -103,7 +103,7 @@ static PetscErrorCode NeedsSecondPass(KSP_GPUGMRES *g, int count, PetscBool *nee
 /* Queues the scaling of basis vector j by the norm in NORM, and with `extend` the next vector too. Then waits for that norm. */
 static PetscErrorCode Normalize(KSP ksp, int j, PetscBool extend, PetscReal *norm)
 {
-  System *system = &((Krylov *)ksp->data)->system;
+  System *system = SystemOf(ksp);
   Space *space = &system->space;
   Scalar **v;
 

@@ -74,7 +74,7 @@ PetscErrorCode KrylovTest(KSP ksp, PetscReal norm)
 
 PetscErrorCode KrylovResidual(KSP ksp, PetscBool x_is_zero, PetscBool preconditioned, const Scalar *b, Scalar *r)
 {
-  System *system = &((Krylov *)ksp->data)->system;
+  System *system = SystemOf(ksp);
   Scalar **v;
 
   PetscFunctionBegin;
@@ -155,9 +155,9 @@ static PetscErrorCode KSPView_Krylov(KSP ksp, PetscViewer viewer)
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode KSPReset_Krylov(KSP ksp)
+static PetscErrorCode KSPReset_Krylov(KSP ksp)
 {
-  return SystemReset(&((Krylov *)ksp->data)->system);
+  return SystemReset(SystemOf(ksp));
 }
 
 PetscErrorCode KSPDestroy_Krylov(KSP ksp)

@@ -3,7 +3,7 @@
 #include "system.h"
 #include <petsc/private/kspimpl.h>
 
-/* A method's data begins with this. Its first vector is x, and its second is scratch for KrylovSolution. */
+/* A method's data begins with this. Its first vector is x, and its second is scratch for `solution`. */
 typedef struct {
   System system;
   int slots;
@@ -15,13 +15,25 @@ typedef struct {
 } Krylov;
 enum { VECTOR_X, VECTOR_SCRATCH, FIRST_OWN_VECTOR };
 
+static inline System *SystemOf(KSP ksp)
+{
+  return &((Krylov *)ksp->data)->system;
+}
+
+/* For methods whose iterations alternate between two sets of slots. */
+enum { SLOT_SET = 6, ALTERNATING_SLOTS = 1 + 2 * SLOT_SET };
+
+static inline int Slot(PetscInt iteration, int name)
+{
+  return 1 + (int)(iteration % 2) * SLOT_SET + name;
+}
+
 PetscErrorCode KSPCreate_GPUCG(KSP ksp);
 PetscErrorCode KSPCreate_GPUBCGS(KSP ksp);
 PetscErrorCode KSPCreate_GPUGMRES(KSP ksp);
 
 /* Takes over `data`, and sets the operations that the methods share. */
 PetscErrorCode KrylovCreate(KSP ksp, Krylov *data);
-PetscErrorCode KSPReset_Krylov(KSP ksp);
 PetscErrorCode KSPDestroy_Krylov(KSP ksp);
 
 /* For methods with two sides: the true residual by default, and so the right side. */

@@ -20,7 +20,6 @@ typedef struct {
 } Space;
 
 #define ONE ((Coefficient){.constant = 1})
-#define MINUS_ONE ((Coefficient){.constant = -1})
 #define RATIO(sign, numerator, denominator) ((Coefficient){.constant = (sign), .over = {numerator}, .under = {denominator}})
 
 /* Keeps what it has if the sizes allow. */

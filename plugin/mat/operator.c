@@ -53,7 +53,7 @@ PetscErrorCode OperatorDrop(Mat A)
 static PetscErrorCode UpdateHalo(Mat A, const Halves *h, Parallel *parallel)
 {
   const PetscInt ghosts = h->half[1]->cmap->n, count = ghosts / h->column_bs;
-  PetscBool same = (PetscBool)(parallel->halo.ghosts.host && parallel->id == ((PetscObject)A)->id && parallel->column_count == count);
+  PetscBool same = (PetscBool)(parallel->halo.shared_places && parallel->id == ((PetscObject)A)->id && parallel->column_count == count);
   int all_same;
 
   PetscFunctionBegin;

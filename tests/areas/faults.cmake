@@ -1,0 +1,27 @@
+# Stale data, failed allocations, degenerate input, long runs, and ranks that share a device.
+foreach(name allocations endurance gpu_choice)
+  target_sources(test_${name} PRIVATE $<TARGET_OBJECTS:gpuaij>)
+  target_include_directories(test_${name} PRIVATE ${PROJECT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/include)
+  target_link_libraries(test_${name} PRIVATE gpu ${CMAKE_DL_LIBS})
+endforeach()
+add_runs(allocations RANKS 1 2 COMMAND @RANKS@ $<TARGET_FILE:test_allocations>)
+add_runs(newton_steps RANKS 1 COMMAND @RANKS@ $<TARGET_FILE:test_endurance> -only newton)
+add_runs(same_bits RANKS 1 3 COMMAND @RANKS@ $<TARGET_FILE:test_endurance> -only bits)
+add_runs(gpu_choice RANKS 4 COMMAND @RANKS@ $<TARGET_FILE:test_gpu_choice>)
+
+foreach(name twins degenerate)
+  add_runs(${name} RANKS 1 3 COMMAND @RANKS@ $<TARGET_FILE:test_${name}> ${load})
+endforeach()
+add_runs(sharing RANKS 1 2 4 8 16 COMMAND @RANKS@ $<TARGET_FILE:test_sharing> ${load})
+
+# These mean nothing on the host.
+function(add_gpu_runs)
+  list(REMOVE_ITEM executors host)
+  add_runs(${ARGV})
+endfunction()
+add_gpu_runs(sharing_mps RANKS 16 COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/with_mps ${MPIEXEC_EXECUTABLE} $<TARGET_FILE:test_sharing> ${load})
+foreach(tool memcheck initcheck synccheck)
+  add_gpu_runs(${tool} RANKS 1 COMMAND compute-sanitizer --tool ${tool} --error-exitcode 1 $<TARGET_FILE:test_every_kernel>)
+endforeach()
+target_link_libraries(test_every_kernel PRIVATE gpuaij)
+add_runs(every_kernel RANKS 1 COMMAND $<TARGET_FILE:test_every_kernel>)

@@ -1,0 +1,126 @@
+/* One small run through each kind of kernel, for compute-sanitizer, under which the other tests take too long. */
+#include "coloring.h"
+#include "compare.h"
+#include "exact.h"
+#include "gpuaij.h"
+
+static PetscErrorCode ExpectColumns(KSP ksp, Mat A)
+{
+  PetscReal error, size;
+  PetscInt rows;
+  Mat B, X, Y, G;
+
+  PetscCall(KSPGetOperators(ksp, &G, NULL));
+  PetscCall(MatGetSize(A, &rows, NULL));
+  PetscCall(MatCreateSeqDense(PETSC_COMM_SELF, rows, 9, NULL, &B));
+  PetscCall(MatSetRandom(B, NULL));
+  PetscCall(MatDuplicate(B, MAT_DO_NOT_COPY_VALUES, &X));
+  PetscCall(KSPMatSolve(ksp, B, X));
+  PetscCall(MatMatMult(G, X, MAT_INITIAL_MATRIX, 1, &Y));
+  PetscCall(MatAXPY(Y, -1, B, SAME_NONZERO_PATTERN));
+  PetscCall(MatNorm(Y, NORM_FROBENIUS, &error));
+  PetscCall(MatNorm(B, NORM_FROBENIUS, &size));
+  EXPECT(error < 0.5 * size, "a residual of %g from %g", (double)error, (double)size);
+  for (Mat *all[] = {&B, &X, &Y, NULL}, **m = all; *m; m++) PetscCall(MatDestroy(*m));
+  return 0;
+}
+
+static PetscErrorCode products_and_incomplete_factors(void)
+{
+  const Shape shapes[] = {
+      {.rows = 1500, .long_rows = 1}, {.rows = 100, .bs = 3}, {.rows = 60, .bs = 4, .holes = 0.05}, {.rows = 12, .bs = 18}};
+
+  PetscCall(GpuaijInitializePackage());
+  for (int i = 0; i < COUNT(shapes); i++) {
+    Twins t = {0};
+
+    PetscCall(RandomMatrix(shapes[i], &t.A));
+    PetscCall(Twin(t.A, MATGPUAIJ, &t.G));
+    PetscCall(ExpectSameProducts(t.G, t.A));
+    PetscCall(CompareOn(t.A, (Comparison){.pc = "ilu"}));
+    PetscCall(CompareOn(t.A, (Comparison){.pc = "ilu", .our_options = "-pc_gpuilu_precision single", .tolerance = 1e-5}));
+    PetscCall(NewKSP(t.G, &t.ksp, "-ksp_type preonly -pc_type gpuilu"));
+    PetscCall(ExpectColumns(t.ksp, t.A));
+    PetscCall(TwinsDestroy(&t));
+  }
+  PetscCall(Compare((Shape){.rows = 200, .hermitian = PETSC_TRUE}, (Comparison){.pc = "icc", .options = "-pc_factor_levels 1"}));
+  return 0;
+}
+
+/* The dense matrix needs more colours than a word holds. */
+static PetscErrorCode colourings_and_krylov_methods(void)
+{
+  const char *const solvers[] = {"gpucg -pc_type jacobi", "gpubcgs -pc_type gpuilu -pc_factor_mat_ordering_type levelcolor",
+                                 "gpugmres -pc_type gpuilu -pc_gpuilu_variant dilu -pc_factor_mat_ordering_type multicolor",
+                                 "gpugmres -pc_type none"};
+
+  PetscCall(GpuaijInitializePackage());
+  for (int dense = 0; dense < 2; dense++) {
+    Twins t = {0};
+
+    PetscCall(RandomMatrix((Shape){.rows = 90, .per_row = dense ? 900 : 4, .hermitian = PETSC_TRUE}, &t.A));
+    PetscCall(Twin(t.A, MATGPUAIJ, &t.G));
+    for (int distance = 1; distance <= 2; distance++) PetscCall(ExpectGoodColoring(t.G, t.A, distance, &(PetscInt){0}));
+    for (int i = 0; !dense && i < COUNT(solvers); i++) {
+      KSPConvergedReason reason;
+      PetscReal residual;
+
+      PetscCall(KSPDestroy(&t.ksp));
+      PetscCall(NewKSP(t.G, &t.ksp, "-ksp_type %s", solvers[i]));
+      PetscCall(Solve(t.ksp, t.A, &reason, NULL, &residual));
+      EXPECT(reason > 0 && residual < 2e-5, "%s ended at %g", solvers[i], (double)residual);
+    }
+    PetscCall(TwinsDestroy(&t));
+  }
+  return 0;
+}
+
+/* The kernel matrix's diagonal tiles are not inverted. */
+static PetscErrorCode cholesky(void)
+{
+  PetscCall(GpuaijInitializePackage());
+  for (int kernel = 0; kernel < 2; kernel++) {
+    Twins t = {0};
+
+    PetscCall(kernel ? KernelMatrix(100, &t.A) : GridMatrix(11, 27, &t.A));
+    PetscCall(Twin(t.A, MATGPUAIJ, &t.G));
+    PetscCall(NewKSP(t.G, &t.ksp, DIRECT));
+    PetscCall(ExpectExact(t.ksp, t.A));
+    PetscCall(ExpectColumns(t.ksp, t.A));
+    PetscCall(TwinsDestroy(&t));
+  }
+  return 0;
+}
+
+static PetscErrorCode assembly_and_edits(void)
+{
+  enum { ROWS = 70 };
+  static PetscScalar dense[ROWS * ROWS];
+  PetscInt rows[] = {0, 69, 69, 30}, cols[] = {69, 0, 0, 30};
+  Twins t = {0};
+  Vec scale;
+
+  PetscCall(GpuaijInitializePackage());
+  for (int k = 0; k < ROWS * ROWS; k++) dense[k] = k % (ROWS + 1) == 0 || k % 13 == 0 ? 1 + k : 0;
+  for (int order = GPUAIJ_COLUMN_MAJOR; order <= GPUAIJ_ROW_MAJOR; order++) {
+    PetscCall(MatCreateGpuaijFromDense(PETSC_COMM_SELF, (GpuaijOrder)order, ROWS, ROWS, ROWS, ROWS, dense, ROWS, 0, &t.G));
+    PetscCall(Twin(t.G, MATAIJ, &t.A));
+    PetscCall(MatCreateVecs(t.A, &scale, NULL));
+    PetscCall(FillVector(scale, 1));
+    for (int step = 0; step < 8; step++) {
+      Mat M = step % 2 ? t.A : t.G;
+
+      if (step / 2 == 0) PetscCall(MatDiagonalScale(M, scale, scale));
+      if (step / 2 == 1) PetscCall(MatShift(M, 2));
+      if (step / 2 == 2) PetscCall(MatScale(M, 3));
+      if (step / 2 == 3) PetscCall(MatSetPreallocationCOO(M, COUNT(rows), rows, cols));
+      if (step / 2 == 3) PetscCall(MatSetValuesCOO(M, dense, INSERT_VALUES));
+      if (step % 2) PetscCall(ExpectSameProducts(t.G, t.A));
+    }
+    PetscCall(VecDestroy(&scale));
+    PetscCall(TwinsDestroy(&t));
+  }
+  return 0;
+}
+
+MAIN(CASE(products_and_incomplete_factors), CASE(colourings_and_krylov_methods), CASE(cholesky), CASE(assembly_and_edits))
