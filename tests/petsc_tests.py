@@ -89,10 +89,10 @@ class Suite:
         for i in range(1, len(words)):
             if words[i - 1] == "-mat_type" or (TYPE_OPTION.fullmatch(words[i - 1]) and AIJ.fullmatch(words[i])):
                 words[i] = re.sub(r"^(seq|mpi)?.*", r"\1aij", words[i])
-        return (
-            *words,
-            *(word for option in ("-mat_type", "-dm_mat_type") if option not in words for word in (option, "aij")),
-        )
+        for option in ("-mat_type", "-dm_mat_type"):
+            if option not in words and not self.hard_coded:
+                words += [option, "aij"]
+        return tuple(words)
 
     def runs(self, source: Path) -> list[Run]:
         tests = self.parser.parseTestFile(str(source), 0).get(source.name, {})
