@@ -85,6 +85,86 @@ static PetscErrorCode a_nest_is_refused_whole_and_converts_to_one_matrix(void)
   return 0;
 }
 
+static PetscErrorCode orderings_are_those_of_aij(void)
+{
+  const MatOrderingType types[] = {MATORDERINGNATURAL, MATORDERINGRCM, MATORDERINGND, MATORDERINGROWLENGTH, "multicolor"};
+  Twins t = {0};
+
+  PetscCall(RandomMatrix(definite, &t.A));
+  PetscCall(Twin(t.A, "gpuaij", &t.G));
+  for (int i = 0; i < COUNT(types); i++) {
+    PetscBool same[2];
+    IS ours[2], wanted[2];
+
+    PetscCall(MatGetOrdering(t.A, types[i], &wanted[0], &wanted[1]));
+    PetscCall(MatGetOrdering(t.G, types[i], &ours[0], &ours[1]));
+    for (int side = 0; side < 2; side++) {
+      PetscCall(ISEqualUnsorted(ours[side], wanted[side], &same[side]));
+      PetscCall(ISDestroy(&ours[side]));
+      PetscCall(ISDestroy(&wanted[side]));
+    }
+    EXPECT(same[0] && same[1], "the %s ordering differs", types[i]);
+  }
+  PetscCall(ExpectSameProducts(t.G, t.A));
+  PetscCall(TwinsDestroy(&t));
+  return 0;
+}
+
+/* PETSc has three routes to a submatrix, by whether its rows, and its columns too, stay on their ranks. */
+static PetscErrorCode submatrices_and_permutations_stay_on_the_device(void)
+{
+  PetscInt first, end;
+  Twins t = {0}, part = {0};
+  IS own, moved;
+
+  PetscCall(RandomMatrix(definite, &t.A));
+  PetscCall(Twin(t.A, "gpuaij", &t.G));
+  PetscCall(MatGetOwnershipRange(t.A, &first, &end));
+  PetscCall(ISCreateStride(PETSC_COMM_WORLD, (end - first) / 2, first, 2, &own));
+  PetscCall(ISCreateStride(PETSC_COMM_WORLD, 30, end % definite.rows, 1, &moved));
+  const IS choices[][2] = {{own, own}, {own, NULL}, {own, moved}, {moved, moved}};
+  for (int i = 0; i < COUNT(choices); i++) {
+    for (int again = 0; again < 2; again++) {
+      PetscCall(MatShift(t.A, 1));
+      PetscCall(MatShift(t.G, 1));
+      PetscCall(MatCreateSubMatrix(t.A, choices[i][0], choices[i][1], again ? MAT_REUSE_MATRIX : MAT_INITIAL_MATRIX, &part.A));
+      PetscCall(MatCreateSubMatrix(t.G, choices[i][0], choices[i][1], again ? MAT_REUSE_MATRIX : MAT_INITIAL_MATRIX, &part.G));
+      PetscCall(ExpectSameProducts(part.G, part.A));
+    }
+    PetscCall(TwinsDestroy(&part));
+  }
+  PetscCall(ISDestroy(&own));
+  PetscCall(ISDestroy(&moved));
+  PetscCall(MatGetOrdering(t.A, MATORDERINGRCM, &own, &moved));
+  PetscCall(MatPermute(t.A, own, moved, &part.A));
+  PetscCall(MatPermute(t.G, own, moved, &part.G));
+  PetscCall(ExpectSameProducts(part.G, part.A));
+  PetscCall(ISDestroy(&own));
+  PetscCall(ISDestroy(&moved));
+  PetscCall(TwinsDestroy(&part));
+  PetscCall(TwinsDestroy(&t));
+  return 0;
+}
+
+/* Programs keep what MatGetType() gave them, to make more matrices of that type. */
+static PetscErrorCode the_types_name_outlives_conversions(void)
+{
+  MatType before, after;
+  Twins t = {0};
+  Mat dense;
+
+  PetscCall(RandomMatrix((Shape){.rows = 20}, &t.A));
+  PetscCall(Twin(t.A, "gpuaij", &t.G));
+  PetscCall(MatGetType(t.G, &before));
+  PetscCall(Twin(t.G, MATDENSE, &dense));
+  PetscCall(MatConvert(t.A, before, MAT_REUSE_MATRIX, &t.G));
+  PetscCall(MatGetType(t.G, &after));
+  EXPECT(before == after, "the name was freed and made anew");
+  PetscCall(MatDestroy(&dense));
+  PetscCall(TwinsDestroy(&t));
+  return 0;
+}
+
 static PetscErrorCode a_prefix_gives_the_type_to_one_matrix_only(void)
 {
   const char *const prefixes[] = {"flow_", "heat_"};
@@ -209,6 +289,9 @@ int main(int argc, char **argv)
                                CASE(fieldsplit_solves_a_nest_of_our_blocks),
                                CASE(a_nest_is_refused_whole_and_converts_to_one_matrix),
 
+                               CASE(orderings_are_those_of_aij),
+                               CASE(submatrices_and_permutations_stay_on_the_device),
+                               CASE(the_types_name_outlives_conversions),
                                CASE(a_prefix_gives_the_type_to_one_matrix_only),
                                CASE(nested_prefixes_keep_their_own_options),
                                CASE(a_solve_inside_a_solve_changes_no_bit),

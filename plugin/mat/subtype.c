@@ -11,6 +11,7 @@
 #include "dense_product.h"
 #include "edits.h"
 #include "operator.h"
+#include "orderings.h"
 #include "plugin/array.h"
 
 typedef struct {
@@ -23,9 +24,14 @@ static Subtype subtypes[] = {{.name = MATSEQAIJGPU, .base.type = MATSEQAIJ}, {.n
 static PetscErrorCode MatUpgrade(Mat A);
 static PetscErrorCode MatSetSubtype(Mat A, const Subtype *subtype, PetscBool ours);
 
+static const Subtype *SubtypeNamed(MatType name)
+{
+  return &subtypes[strcmp(name, MATMPIAIJGPU) == 0];
+}
+
 static const Subtype *SubtypeOf(Mat A)
 {
-  return &subtypes[strcmp(((PetscObject)A)->type_name, MATMPIAIJGPU) == 0];
+  return SubtypeNamed(((PetscObject)A)->type_name);
 }
 
 const Base *MatGetBase(Mat A)
@@ -33,9 +39,24 @@ const Base *MatGetBase(Mat A)
   return &SubtypeOf(A)->base;
 }
 
-static PetscErrorCode MatDowngrade(Mat A)
+PetscErrorCode MatDisguiseAsPlain(Mat A, Disguise *disguise)
 {
-  return MatSetSubtype(A, SubtypeOf(A), PETSC_FALSE);
+  const Subtype *subtype = SubtypeOf(A);
+
+  PetscFunctionBegin;
+  disguise->name = ((PetscObject)A)->type_name;
+  ((PetscObject)A)->type_name = NULL;
+  PetscCall(MatSetSubtype(A, subtype, PETSC_FALSE));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode MatEndDisguise(Mat A, const Disguise *disguise)
+{
+  PetscFunctionBegin;
+  PetscCall(MatSetSubtype(A, SubtypeNamed(disguise->name), PETSC_TRUE));
+  PetscCall(PetscFree(((PetscObject)A)->type_name));
+  ((PetscObject)A)->type_name = disguise->name;
+  PetscFunctionReturn(PETSC_SUCCESS);
 }
 
 static PetscErrorCode Multiply(Mat A, PetscBool transposed, Vec x, Vec addend, Vec y)
@@ -126,6 +147,23 @@ static PetscErrorCode MatGetDiagonalBlock_MPIAIJGPU(Mat A, Mat *block)
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+/* These two give plain AIJ in parallel, whose products would leave the device without a word. */
+static PetscErrorCode MatCreateSubMatrix_MPIAIJGPU(Mat A, IS rows, IS cols, MatReuse reuse, Mat *B)
+{
+  PetscFunctionBegin;
+  PetscCall(subtypes[1].base.ops.createsubmatrix(A, rows, cols, reuse, B));
+  if (reuse == MAT_INITIAL_MATRIX) PetscCall(MatUpgrade(*B));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode MatPermute_MPIAIJGPU(Mat A, IS rows, IS cols, Mat *B)
+{
+  PetscFunctionBegin;
+  PetscCall(subtypes[1].base.ops.permute(A, rows, cols, B));
+  PetscCall(MatUpgrade(*B));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
 /* The caller names the subtype, since MatHeaderMerge() takes the matrix's name away first. */
 static PetscErrorCode Destroy(Mat A, const Subtype *subtype)
 {
@@ -150,8 +188,8 @@ static PetscErrorCode MatDestroy_MPIAIJGPU(Mat A)
 /* PETSc finds converters by the exact names of both types, so the conversion runs on the matrix as plain AIJ. */
 static PetscErrorCode MatConvert_AIJGPU(Mat A, MatType type, MatReuse reuse, Mat *B)
 {
-  const Subtype *subtype = SubtypeOf(A);
   PetscErrorCode error;
+  Disguise disguise;
 
   PetscFunctionBegin;
   if (reuse == MAT_INPLACE_MATRIX) {
@@ -159,9 +197,10 @@ static PetscErrorCode MatConvert_AIJGPU(Mat A, MatType type, MatReuse reuse, Mat
     PetscCall(PlanDrop(A));
     PetscCall(MatSetVecType(A, VECSTANDARD));
   }
-  PetscCall(MatDowngrade(A));
+  PetscCall(MatDisguiseAsPlain(A, &disguise));
   error = MatConvert(A, type, reuse, B);
-  if (reuse != MAT_INPLACE_MATRIX || error) PetscCall(MatSetSubtype(A, subtype, PETSC_TRUE));
+  if (reuse != MAT_INPLACE_MATRIX || error) PetscCall(MatEndDisguise(A, &disguise));
+  else PetscCall(PetscFree(disguise.name));
   PetscCall(error);
   PetscFunctionReturn(PETSC_SUCCESS);
 }
@@ -204,22 +243,34 @@ static PetscErrorCode MatCopyFromSBAIJ(Mat A, Mat B)
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-/* On one rank, plain AIJ means the sequential type, unless the parallel one is asked for by name. */
-static PetscErrorCode MatConvertFrom_AIJGPU(Mat A, MatType type, MatReuse reuse, Mat *B)
+/* Leaves AIJ or our type in B. On one rank that is sequential, unless the parallel type is asked for by name. */
+static PetscErrorCode MatConvertToAIJ(Mat A, PetscBool parallel, MatReuse reuse, Mat *B)
 {
-  const PetscBool parallel = (PetscBool)(strcmp(type, MATMPIAIJGPU) == 0);
-  PetscBool aij, sbaij, reusing_ours = PETSC_FALSE;
+  PetscBool aij, sbaij;
 
   PetscFunctionBegin;
   PetscCall(PetscObjectTypeCompareAny((PetscObject)A, &aij, MATMPIAIJ, MATMPIAIJGPU, ""));
   if (!aij && !parallel) PetscCall(PetscObjectTypeCompareAny((PetscObject)A, &aij, MATSEQAIJ, MATSEQAIJGPU, ""));
   PetscCall(PetscObjectTypeCompare((PetscObject)A, MATSEQSBAIJ, &sbaij));
-  if (reuse == MAT_REUSE_MATRIX) PetscCall(PetscObjectTypeCompareAny((PetscObject)*B, &reusing_ours, MATSEQAIJGPU, MATMPIAIJGPU, ""));
-  if (reusing_ours) PetscCall(MatDowngrade(*B));
   if (sbaij && reuse == MAT_REUSE_MATRIX) PetscCall(MatCopyFromSBAIJ(A, *B));
   else if (!aij) PetscCall(MatConvertToPlain(A, parallel ? MATMPIAIJ : MATAIJ, reuse, B));
   else if (reuse == MAT_INITIAL_MATRIX) PetscCall(MatDuplicate(A, MAT_COPY_VALUES, B));
   else if (reuse == MAT_REUSE_MATRIX) PetscCall(MatCopy(A, *B, SAME_NONZERO_PATTERN));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode MatConvertFrom_AIJGPU(Mat A, MatType type, MatReuse reuse, Mat *B)
+{
+  PetscBool reusing_ours = PETSC_FALSE;
+  PetscErrorCode error;
+  Disguise disguise;
+
+  PetscFunctionBegin;
+  if (reuse == MAT_REUSE_MATRIX) PetscCall(PetscObjectTypeCompareAny((PetscObject)*B, &reusing_ours, MATSEQAIJGPU, MATMPIAIJGPU, ""));
+  if (reusing_ours) PetscCall(MatDisguiseAsPlain(*B, &disguise));
+  error = MatConvertToAIJ(A, (PetscBool)(strcmp(type, MATMPIAIJGPU) == 0), reuse, B);
+  if (reusing_ours) PetscCall(MatEndDisguise(*B, &disguise));
+  PetscCall(error);
   PetscCall(MatUpgrade(*B));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
@@ -275,6 +326,8 @@ static PetscErrorCode MatSetSubtype(Mat A, const Subtype *subtype, PetscBool our
   EXCHANGE(convert, MatConvert_AIJGPU);
   EXCHANGE(convertfrom, MatConvertFrom_AIJGPU);
   if (parallel) EXCHANGE(getdiagonalblock, MatGetDiagonalBlock_MPIAIJGPU);
+  if (parallel) EXCHANGE(createsubmatrix, MatCreateSubMatrix_MPIAIJGPU);
+  if (parallel) EXCHANGE(permute, MatPermute_MPIAIJGPU);
   PetscCall(
       PetscObjectComposeFunction((PetscObject)A, "MatProductSetFromOptions_anytype_C", ours ? MatProductSetFromOptions_AIJGPU : NULL));
   PetscCall(PetscObjectComposeFunction((PetscObject)A, "MatSetPreallocationCOO_C",
@@ -320,6 +373,7 @@ static PetscErrorCode MatUpgrade(Mat A)
              "gpuaij builds on plain AIJ, not on %s; is -mat_seqaij_type set?", ((PetscObject)A)->type_name);
   PetscCall(LearnBaseOperations());
   PetscCall(MatSetSubtype(A, &subtypes[parallel], PETSC_TRUE));
+  if (parallel) PetscCall(OrderingsAcceptSubtype());
   PetscCall(DeviceHasVectors(&device_vectors));
   if (device_vectors) PetscCall(MatSetVecType(A, VECCUDA));
   PetscFunctionReturn(PETSC_SUCCESS);

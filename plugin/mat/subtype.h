@@ -18,6 +18,14 @@ typedef struct {
 
 const Base *MatGetBase(Mat A);
 
+/* Makes a gpuaij matrix plain AIJ for a while. The name that MatGetType() gave the application stays valid. */
+typedef struct {
+  char *name;
+} Disguise;
+
+PetscErrorCode MatDisguiseAsPlain(Mat A, Disguise *disguise);
+PetscErrorCode MatEndDisguise(Mat A, const Disguise *disguise);
+
 /* Whether MatMult() runs on the mirror. It compares no names, and so suits a call that takes microseconds. */
 PetscBool MatHasOurProduct(Mat A);
 
