@@ -15,6 +15,7 @@ import math
 import os
 import re
 import shlex
+import shutil
 import subprocess
 import sys
 import tempfile
@@ -26,6 +27,7 @@ from pathlib import Path
 
 MOST_RANKS = 4
 SECONDS = 60
+DATA = "datafiles"  # each run gets a copy, since some write to the files that they are given
 NUMBER = re.compile(r"([-+]?(?:\d+\.?\d*|\.\d+)(?:e[-+]?\d+)?)")
 AIJ = re.compile(r"(seq|mpi)?aij(cusparse|hipsparse|kokkos)?")
 TYPE_OPTION = re.compile(r"-\w*mat_type")
@@ -80,11 +82,9 @@ class Suite:
 
     def words(self, arguments: str) -> tuple[str, ...]:
         kind = "hpd-complex" if self.has("complex") else "spd-real"
-        matrix = (
-            f"${{PETSC_DIR}}/share/petsc/datafiles/matrices/{kind}-int{64 if self.has('64bit_indices') else 32}-float64"
-        )
+        matrix = f"{DATA}/matrices/{kind}-int{64 if self.has('64bit_indices') else 32}-float64"
         arguments = re.sub(r"\$\{DATAFILESPATH\}\S*", matrix, arguments)
-        arguments = re.sub(r"\$\{w?PETSC_DIR\}", lambda _: shlex.quote(self.setup["prefix"]), arguments)
+        arguments = re.sub(r"\$\{w?PETSC_DIR\}/share/petsc/datafiles", DATA, arguments)
         words = shlex.split(re.sub(r"-\w*vec_type (cuda|hip|kokkos)|-options_left( \w+)?", "", arguments))
         for i in range(1, len(words)):
             if words[i - 1] == "-mat_type" or (TYPE_OPTION.fullmatch(words[i - 1]) and AIJ.fullmatch(words[i])):
@@ -123,6 +123,7 @@ class Suite:
         command = ["timeout", "-k", "5", str(SECONDS), *launcher, str(self.programs / run.program), *arguments]
         environment = os.environ | dict(setting.split("=", 1) for setting in self.setup["environment"].split(";"))
         with tempfile.TemporaryDirectory() as scratch:
+            shutil.copytree(self.setup["matrices"], Path(scratch, DATA, "matrices"))
             log = Path(scratch) / "log"
             command += ["-options_left", "-log_view", f":{log}"]
             done = subprocess.run(

@@ -6,10 +6,11 @@ find_path(GPUAIJ_TUTORIALS ksp/ksp/tutorials/ex2.c HINTS "${PETSC_PREFIX}" "${PE
           PATH_SUFFIXES src share/petsc/examples/src DOC "The src folder of PETSc's examples")
 
 # What petsc_tests.py needs to build and start programs.
+find_path(PETSC_MATRICES tiny_system HINTS "${GPUAIJ_TUTORIALS}/.." "${PETSC_PREFIX}" PATH_SUFFIXES share/petsc/datafiles/matrices)
 list(JOIN PETSC_LIBRARY_DIRS : petsc_rpath)
 file(GENERATE OUTPUT petsc_tests.json CONTENT "{
   \"sources\": \"${GPUAIJ_TUTORIALS}\",
-  \"prefix\": \"${PETSC_PREFIX}\",
+  \"matrices\": \"${PETSC_MATRICES}\",
   \"conf\": \"${PETSC_CONF}\",
   \"plugin\": \"$<TARGET_FILE:gpuaij>\",
   \"compile\": \"${MPI_C_COMPILER};${PETSC_CFLAGS}\",
@@ -99,7 +100,7 @@ foreach(executors host)
            -m 30 -n 20 -mat_type gpuaij -ksp_view_mat binary:${system} -ksp_view_rhs binary:${system}::append)
 endforeach()
 set_tests_properties(host/ksp_ex2.save/1 PROPERTIES FIXTURES_SETUP system)
-add_tutorial(ksp_ex10 -f ${system} ${mat} ${ilu})
+add_tutorial(ksp_ex10 -f ${system} -permute rcm ${mat} ${ilu})
 foreach(executor IN LISTS executors)
   set_tests_properties(${executor}/ksp_ex10/1 ${executor}/ksp_ex10/4 PROPERTIES FIXTURES_REQUIRED system)
 endforeach()
