@@ -164,14 +164,19 @@ static PetscErrorCode MatPermute_MPIAIJGPU(Mat A, IS rows, IS cols, Mat *B)
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-/* The caller names the subtype, since MatHeaderMerge() takes the matrix's name away first. */
+/* The caller names the subtype, since MatHeaderMerge() takes the matrix's name away first. Newer releases take its list of
+   functions too, and overwrite one that is started here. */
 static PetscErrorCode Destroy(Mat A, const Subtype *subtype)
 {
+  PetscFunctionList *functions = &((PetscObject)A)->qlist;
+  const PetscBool taken = (PetscBool)(*functions == NULL);
+
   PetscFunctionBegin;
   PetscCall(OperatorDrop(A));
   PetscCall(PlanDrop(A));
   PetscCall(MatSetSubtype(A, subtype, PETSC_FALSE));
   PetscCall(subtype->base.ops.destroy(A));
+  if (taken) PetscCall(PetscFunctionListDestroy(functions));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 

@@ -1,6 +1,7 @@
 # PETSc's own programs, compiled unchanged, and the ways in which applications put solvers together.
 
-add_runs(applications RANKS 1 3 COMMAND @RANKS@ $<TARGET_FILE:test_applications> ${load})
+add_runs(applications RANKS 1 3 COMMAND @RANKS@ $<TARGET_FILE:test_applications> ${load} -malloc_dump)
+set_tests_properties(host/applications/1 host/applications/3 PROPERTIES FAIL_REGULAR_EXPRESSION "\\] *[0-9]+ bytes")
 
 find_path(GPUAIJ_TUTORIALS ksp/ksp/tutorials/ex2.c HINTS "${PETSC_PREFIX}" "${PETSC_DIR}"
           PATH_SUFFIXES src share/petsc/examples/src DOC "The src folder of PETSc's examples")
