@@ -4,9 +4,9 @@
 #include "exact.h"
 #include "gpuaij.h"
 
-static PetscErrorCode ExpectColumns(KSP ksp, Mat A)
+static PetscErrorCode ExpectColumns(KSP ksp, Mat A, double tolerance)
 {
-  PetscReal error, size;
+  Vec x, y, wanted;
   PetscInt rows;
   Mat B, X, Y, G;
 
@@ -17,10 +17,16 @@ static PetscErrorCode ExpectColumns(KSP ksp, Mat A)
   PetscCall(MatDuplicate(B, MAT_DO_NOT_COPY_VALUES, &X));
   PetscCall(KSPMatSolve(ksp, B, X));
   PetscCall(MatMatMult(G, X, MAT_INITIAL_MATRIX, 1, &Y));
-  PetscCall(MatAXPY(Y, -1, B, SAME_NONZERO_PATTERN));
-  PetscCall(MatNorm(Y, NORM_FROBENIUS, &error));
-  PetscCall(MatNorm(B, NORM_FROBENIUS, &size));
-  EXPECT(error < 0.5 * size, "a residual of %g from %g", (double)error, (double)size);
+  PetscCall(MatCreateVecs(A, &x, &y));
+  PetscCall(VecDuplicate(x, &wanted));
+  PetscCall(MatGetColumnVector(B, y, 7));
+  PetscCall(KSPSolve(ksp, y, wanted));
+  PetscCall(MatGetColumnVector(X, x, 7));
+  PetscCall(ExpectClose(x, wanted, tolerance));
+  PetscCall(MatMult(A, x, wanted));
+  PetscCall(MatGetColumnVector(Y, y, 7));
+  PetscCall(ExpectClose(y, wanted, tolerance));
+  for (Vec *all[] = {&x, &y, &wanted, NULL}, **v = all; *v; v++) PetscCall(VecDestroy(*v));
   for (Mat *all[] = {&B, &X, &Y, NULL}, **m = all; *m; m++) PetscCall(MatDestroy(*m));
   return 0;
 }
@@ -40,7 +46,7 @@ static PetscErrorCode products_and_incomplete_factors(void)
     PetscCall(CompareOn(t.A, (Comparison){.pc = "ilu"}));
     PetscCall(CompareOn(t.A, (Comparison){.pc = "ilu", .our_options = "-pc_gpuilu_precision single", .tolerance = 1e-5}));
     PetscCall(NewKSP(t.G, &t.ksp, "-ksp_type preonly -pc_type gpuilu"));
-    PetscCall(ExpectColumns(t.ksp, t.A));
+    PetscCall(ExpectColumns(t.ksp, t.A, 1e-12));
     PetscCall(TwinsDestroy(&t));
   }
   PetscCall(Compare((Shape){.rows = 200, .hermitian = PETSC_TRUE}, (Comparison){.pc = "icc", .options = "-pc_factor_levels 1"}));
@@ -86,7 +92,7 @@ static PetscErrorCode cholesky(void)
     PetscCall(Twin(t.A, MATGPUAIJ, &t.G));
     PetscCall(NewKSP(t.G, &t.ksp, DIRECT));
     PetscCall(ExpectExact(t.ksp, t.A));
-    PetscCall(ExpectColumns(t.ksp, t.A));
+    PetscCall(ExpectColumns(t.ksp, t.A, kernel ? 1e-2 : 1e-12));
     PetscCall(TwinsDestroy(&t));
   }
   return 0;
