@@ -217,6 +217,7 @@ static inline PetscErrorCode MultiplyInPlace(Mat A, int seed)
     PetscCall(MatScale(X, 0.9));
   }
   PetscCall(MatProductClear(C));
+  PetscCall(MatSetOption(C, MAT_NO_OFF_PROC_ENTRIES, PETSC_FALSE));
   PetscCall(MatHeaderReplace(A, &C));
   PetscCall(MatDestroy(&X));
   return 0;

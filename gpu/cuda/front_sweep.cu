@@ -3,9 +3,9 @@
 #include "tile_sums.cuh"
 #include "../rows/front_sweep.h"
 
+/* With three blocks to an SM a fetched tile stays in registers; a fourth would spill it. */
 template <bool backward, int most>
-static __global__ void __launch_bounds__(SWEEP_THREADS, most == 1 ? 4 : 2)
-    sweep_tree_kernel(const __grid_constant__ TreeSweepTask task, unsigned *turns)
+static __global__ void __launch_bounds__(SWEEP_THREADS, 3) sweep_tree_kernel(const __grid_constant__ TreeSweepTask task, unsigned *turns)
 {
   __shared__ double2 shared[SWEEP_SCALARS(most) * SCALAR_PARTS / 2];
   const Job job = task.jobs[take_turn(turns)];

@@ -28,6 +28,7 @@ PetscErrorCode SpaceSetUp(Space *space, MPI_Comm comm, PetscInt length, int slot
     device_fail(space->arena.device, DEVICE_TOO_LARGE, "%" PetscInt_FMT " rows are more than one rank can index", length);
   space->slots = ARENA_NEW(&space->arena, Scalar, slots);
   space->host_slots = arena_allocate(&space->arena, MEMORY_PINNED, sizeof(Scalar) * slots);
+  device_fill(space->arena.device, space->slots, 0, sizeof(Scalar) * slots);
   device_upload(space->arena.device, space->slots, &one, sizeof one);
   PetscCall(DeviceCheck(comm, "setting up a Krylov method"));
   PetscFunctionReturn(PETSC_SUCCESS);

@@ -6,6 +6,9 @@ foreach(name allocations endurance gpu_choice)
 endforeach()
 add_runs(allocations RANKS 1 2 COMMAND @RANKS@ $<TARGET_FILE:test_allocations>)
 add_runs(newton_steps RANKS 1 COMMAND @RANKS@ $<TARGET_FILE:test_endurance> -only newton)
+if(GPUAIJ_HAS_CUDA) # each of its many waits would last until all other processes have had their turn
+  set_tests_properties(cuda/newton_steps/1 PROPERTIES RUN_SERIAL ON)
+endif()
 add_runs(same_bits RANKS 1 3 COMMAND @RANKS@ $<TARGET_FILE:test_endurance> -only bits)
 add_runs(gpu_choice RANKS 4 COMMAND @RANKS@ $<TARGET_FILE:test_gpu_choice>)
 
