@@ -36,7 +36,8 @@ Matrix matrix_from_dense(Arena *arena, const Dense *dense)
   pattern.col = ARENA_NEW(arena, int, pattern.entries);
   task.to = matrix_new(arena, pattern, 1, STORE_DOUBLE);
   if (!device->status) device_copy(device, pattern.start + pattern.rows, task.places + runs, sizeof(int));
-  DEVICE_RUN(device, list_dense, runs, 1, &task);
+  const int lanes = power_of_two_above(smaller(pattern.entries / larger(runs, 1), 8)); /* eight values fill two sectors */
+  DEVICE_RUN(device, list_dense, runs, lanes, &task);
   arena_release(&scratch);
   return task.to;
 }

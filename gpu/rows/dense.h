@@ -34,16 +34,21 @@ ROW_FN void mark_dense_row(const DenseTask *t, int run, Team team)
   if (t->total && count) atomic_add_long(t->total, count);
 }
 
-/* Reads only the values that are kept, so the dense array is read about once in all. */
+ROW_FN uint64_t without_lowest(uint64_t bits, int count)
+{
+  for (int k = 0; k < count && bits; k++) bits &= bits - 1;
+  return bits;
+}
+
+/* Reads only the values that are kept, so the dense array is read about once in all. A team writes side by side. */
 ROW_FN void list_dense_row(const DenseTask *t, int run, Team team)
 {
-  (void)team;
   const int row = run % t->dense.rows, first = run / t->dense.rows * RUN_COLUMNS;
-  uint64_t kept = t->kept[run];
+  uint64_t kept = without_lowest(t->kept[run], team.lane);
   if (!kept && first > 0) return;
-  int place = t->places[row * t->runs_per_row + run / t->dense.rows];
-  if (first == 0) t->to.pattern.start[row] = place;
-  for (; kept; kept &= kept - 1, place++) {
+  int place = t->places[row * t->runs_per_row + run / t->dense.rows] + team.lane;
+  if (first == 0 && team.lane == 0) t->to.pattern.start[row] = place;
+  for (; kept; kept = without_lowest(kept, team.size), place += team.size) {
     const int col = first + lowest_bit(kept);
     t->to.pattern.col[place] = col;
     ((Scalar *)t->to.values)[place] = dense_value(&t->dense, row, col);
