@@ -120,9 +120,15 @@ static void counted_copy(Device *device, Traffic *traffic, void *to, const void 
   device_copy(device, to, from, bytes);
 }
 
-void device_upload(Device *device, void *to, const void *host, size_t bytes)
+void device_start_upload(Device *device, void *to, const void *host, size_t bytes)
 {
   counted_copy(device, &device->uploads, to, host, bytes);
+}
+
+void device_upload(Device *device, void *to, const void *host, size_t bytes)
+{
+  device_start_upload(device, to, host, bytes);
+  device_wait(device);
 }
 
 void device_start_download(Device *device, void *host, const void *from, size_t bytes)

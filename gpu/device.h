@@ -64,7 +64,8 @@ int *arena_upload_ints(Arena *arena, const int *host, size_t count);
 int *arena_download_ints(Arena *arena, const int *values, size_t count);
 int *arena_zero_ints(Arena *arena, size_t count);
 
-/* Copies and fills are queued in order with the kernels. Only pinned memory must outlive the call. */
+/* Copies and fills are queued in order with the kernels. One that is only started needs its host memory until the next wait. */
+void device_start_upload(Device *device, void *to, const void *host, size_t bytes);
 void device_upload(Device *device, void *to, const void *host, size_t bytes);
 void device_start_download(Device *device, void *host, const void *from, size_t bytes);
 void device_download(Device *device, void *host, const void *from, size_t bytes);

@@ -33,6 +33,7 @@
 
 struct Executor {
   void (*close)(Device *);
+  void (*enter)(Device *, void *stream);             /* begins a run of calls, on the caller's thread and stream */
   void *(*allocate)(Device *, Memory, size_t bytes); /* NULL if there is no room */
   void (*release)(Device *, Memory, void *);
   size_t (*free_bytes)(Device *);

@@ -85,7 +85,6 @@ void mirror_set_values(Mirror *mirror, const Scalar *host_values)
   device_upload(device, values, host_values, mirror->host_scalars * sizeof(Scalar));
   mirror_close_values(mirror, values);
   arena_release(&scratch);
-  device_wait(device); /* the user's array may be pinned, and then the copy has only been queued */
 }
 
 void mirror_edit(Mirror *mirror, const Edit *edit)

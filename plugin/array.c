@@ -20,7 +20,7 @@ static PetscErrorCode ArrayCopy(Array *a, Event direction)
   PetscCall(DeviceBegin(direction));
   for (PetscInt j = 0; j < (packed ? 1 : a->columns); j++) {
     Scalar *host = (Scalar *)a->array + (size_t)j * a->lda, *staged = a->device.values + j * a->device.stride;
-    if (direction == EVENT_VECTOR_IN) device_upload(device, staged, host, bytes);
+    if (direction == EVENT_VECTOR_IN) device_start_upload(device, staged, host, bytes);
     else device_start_download(device, host, staged, bytes);
   }
   device_wait(device);

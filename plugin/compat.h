@@ -6,6 +6,9 @@
 
 #if PETSC_VERSION_LT(3, 19, 0)
   #define PETSC_SUCCESS 0
+  #define ASSEMBLES_BY_HASH(A) PETSC_FALSE
+#else
+  #define ASSEMBLES_BY_HASH(A) ((A)->hash_active)
 #endif
 
 #if PETSC_VERSION_LT(3, 23, 0)

@@ -1,5 +1,6 @@
 /* The rank's device: choosing it, logging the work done on it, and turning its errors into PETSc's. */
 #include "device.h"
+#include "gpu/executor.h"
 #include "pinned.h"
 
 typedef enum { CHOOSE_AUTO, CHOOSE_CUDA, CHOOSE_HOST } Choice;
@@ -125,10 +126,13 @@ static PetscErrorCode DeviceOpen(Device *device)
 
 PetscErrorCode DeviceGet(Device **device)
 {
+  void *stream = NULL;
+
   PetscFunctionBegin;
   *device = &plugin.device;
   if (!plugin.staging_arena.device) PetscCall(DeviceOpen(*device));
-  if (!plugin.device.is_host) PetscCall(PetscStream(&plugin.device.stream));
+  if (!plugin.device.is_host) PetscCall(PetscStream(&stream));
+  plugin.device.executor->enter(*device, stream);
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 

@@ -1,5 +1,7 @@
 /* What lives on the device, what crosses the bus, and what the view says of it. */
 #include "support.h"
+#include <petsc/private/petscimpl.h>
+#include <petscdevice.h>
 
 static PetscErrorCode Open(Twins *p, int edge, int points)
 {
@@ -73,5 +75,56 @@ static PetscErrorCode only_host_vectors_cross_the_bus(void)
   return 0;
 }
 
-MAIN(CASE(the_view_gives_device_layout_and_levels), CASE(matrix_and_factor_hold_at_most_three_times_the_csr),
+#if defined(PETSC_HAVE_CUDA) && PETSC_VERSION_GE(3, 21, 0)
+extern int MPIX_Query_cuda_support(void) __attribute__((weak));
+
+static PetscErrorCode petsc_is_told_when_mpi_takes_no_device_memory(void)
+{
+  const PetscBool aware = (PetscBool)(MPIX_Query_cuda_support && MPIX_Query_cuda_support());
+
+  EXPECT(use_gpu_aware_mpi == aware, "PETSc takes the MPI to be %s", aware ? "plain" : "GPU-aware");
+  return 0;
+}
+
+/* Each application is queued on a new stream while the one before it still runs, and the streams then go away. */
+static PetscErrorCode applications_on_different_streams_do_not_disturb_each_other(void)
+{
+  PetscDeviceContext first, contexts[4];
+  Vec b, x[COUNT(contexts) + 1];
+  Twins p;
+
+  PetscCall(Open(&p, 30, 7));
+  PetscCall(MatCreateVecs(p.G, &b, NULL));
+  PetscCall(VecSet(b, 1));
+  for (int i = 0; i < COUNT(x); i++) PetscCall(VecDuplicate(b, &x[i]));
+  for (int i = 0; i < COUNT(x); i++) PetscCall(PCApply(PCOf(p.ksp), b, x[i]));
+  if (OnGPU()) {
+    PetscCall(PetscDeviceContextGetCurrentContext(&first));
+    for (int i = 0; i < COUNT(contexts); i++) {
+      PetscCall(VecZeroEntries(x[i + 1]));
+      PetscCall(PetscDeviceContextCreate(&contexts[i]));
+      PetscCall(PetscDeviceContextSetStreamType(contexts[i], PETSC_STREAM_NONBLOCKING));
+      PetscCall(PetscDeviceContextSetUp(contexts[i]));
+    }
+    PetscCall(PetscDeviceContextSynchronize(first));
+    for (int i = 0; i < COUNT(contexts); i++) {
+      PetscCall(PetscDeviceContextSetCurrentContext(contexts[i]));
+      PetscCall(PCApply(PCOf(p.ksp), b, x[i + 1]));
+    }
+    PetscCall(PetscDeviceContextSetCurrentContext(first));
+    for (int i = 0; i < COUNT(contexts); i++) PetscCall(PetscDeviceContextSynchronize(contexts[i]));
+    for (int i = 0; i < COUNT(contexts); i++) PetscCall(PetscDeviceContextDestroy(&contexts[i]));
+  }
+  PetscCall(TwinsDestroy(&p));
+  for (int i = 1; i < COUNT(x); i++) PetscCall(ExpectIdentical(x[i], x[0]));
+  for (int i = 0; i < COUNT(x); i++) PetscCall(VecDestroy(&x[i]));
+  PetscCall(VecDestroy(&b));
+  return 0;
+}
+  #define CUDA_CASES CASE(petsc_is_told_when_mpi_takes_no_device_memory), CASE(applications_on_different_streams_do_not_disturb_each_other),
+#else
+  #define CUDA_CASES
+#endif
+
+MAIN(CUDA_CASES CASE(the_view_gives_device_layout_and_levels), CASE(matrix_and_factor_hold_at_most_three_times_the_csr),
      CASE(only_host_vectors_cross_the_bus))

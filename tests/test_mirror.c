@@ -49,6 +49,44 @@ static PetscErrorCode a_factor_of_baij_follows_changes_that_only_the_parent_show
   return 0;
 }
 
+static PetscErrorCode FillBand(Mat A, PetscInt distance)
+{
+  PetscCall(MatSeqBAIJSetPreallocation(A, 1, 2, NULL));
+  PetscCall(MatSeqSBAIJSetPreallocation(A, 1, 2, NULL));
+  for (PetscInt row = 0; row < 12; row++) {
+    PetscCall(MatSetValue(A, row, row, 4 + row, INSERT_VALUES));
+    if (row < 6) PetscCall(MatSetValue(A, row, row + distance, -1, INSERT_VALUES));
+  }
+  PetscCall(Assemble(A));
+  return 0;
+}
+
+static PetscErrorCode a_block_matrix_that_is_preallocated_anew_is_mirrored_anew(void)
+{
+  const MatType types[] = {MATSEQBAIJ, MATSEQSBAIJ};
+
+  for (int i = 0; i < COUNT(types); i++) {
+    KSP ksp;
+    Mat A;
+
+    PetscCall(MatCreate(PETSC_COMM_SELF, &A));
+    PetscCall(MatSetSizes(A, 12, 12, 12, 12));
+    PetscCall(MatSetType(A, types[i]));
+    PetscCall(NewKSP(A, &ksp, "-ksp_type gpugmres -pc_type none"));
+    for (PetscInt distance = 1; distance <= 3; distance += 2) {
+      KSPConvergedReason reason;
+      PetscReal residual;
+
+      PetscCall(FillBand(A, distance));
+      PetscCall(Solve(ksp, A, &reason, NULL, &residual));
+      EXPECT(residual < 2e-5, "%s is left with a residual of %g", types[i], (double)residual);
+    }
+    PetscCall(KSPDestroy(&ksp));
+    PetscCall(MatDestroy(&A));
+  }
+  return 0;
+}
+
 static PetscErrorCode retrieved_values_reach_the_device(void)
 {
   Twins t;
@@ -117,5 +155,5 @@ static PetscErrorCode a_lagged_factor_stays_as_it_was_set_up(void)
   return 0;
 }
 
-MAIN(CASE(a_factor_of_baij_follows_changes_that_only_the_parent_shows), CASE(retrieved_values_reach_the_device),
-     CASE(new_values_cost_one_copy_and_no_analysis), CASE(a_lagged_factor_stays_as_it_was_set_up))
+MAIN(CASE(a_block_matrix_that_is_preallocated_anew_is_mirrored_anew), CASE(a_factor_of_baij_follows_changes_that_only_the_parent_shows),
+     CASE(retrieved_values_reach_the_device), CASE(new_values_cost_one_copy_and_no_analysis), CASE(a_lagged_factor_stays_as_it_was_set_up))

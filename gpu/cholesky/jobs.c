@@ -78,6 +78,5 @@ void jobs_list(Cholesky *cholesky, const Levelled *tree)
   upload(arena, &cholesky->tiles, tiles);
   upload(arena, &cholesky->forward, forward);
   upload(arena, &cholesky->backward, backward);
-  device_wait(arena->device);
   arena_release(&scratch);
 }

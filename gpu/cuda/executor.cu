@@ -18,6 +18,17 @@ static void close_device(Device *device)
   (void)cudaFree(context->partial_sums);
 }
 
+/* The application may have chosen another GPU since. All our work shares the context's scratch memory, so what was
+   queued on another stream has to end first; and that stream may no longer exist. */
+static void enter(Device *device, void *stream)
+{
+  int current = -1;
+  if (cudaGetDevice(&current) != cudaSuccess || current != context_of(device)->index)
+    cuda_check(device, cudaSetDevice(context_of(device)->index), "choosing the GPU");
+  if (stream != device->stream) cuda_check(device, cudaDeviceSynchronize(), "a kernel");
+  device->stream = stream;
+}
+
 static void *allocate(Device *device, Memory memory, size_t bytes)
 {
   void *pointer = NULL;
@@ -29,7 +40,8 @@ static void *allocate(Device *device, Memory memory, size_t bytes)
 
 static void release(Device *device, Memory memory, void *pointer)
 {
-  cuda_check(device, cudaStreamSynchronize(stream_of(device)), "a kernel");
+  enter(device, device->stream);
+  cuda_check(device, cudaDeviceSynchronize(), "a kernel");
   cuda_check(device, memory == MEMORY_PINNED ? cudaFreeHost(pointer) : cudaFree(pointer), "releasing memory");
 }
 
@@ -100,6 +112,7 @@ static const Executor *cuda_executor(void)
 {
   static Executor executor;
   executor.close = close_device;
+  executor.enter = enter;
   executor.allocate = allocate;
   executor.release = release;
   executor.free_bytes = free_bytes;

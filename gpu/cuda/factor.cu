@@ -20,7 +20,7 @@ void cuda_factor(Device *device, const FactorTask *task)
 {
   const size_t unit = WARP * sizeof(Scalar), units = (task->room * workspace_block_bytes(task->upper.bs) + unit - 1) / unit;
   const int lane_bytes = (int)(units * sizeof(Scalar));
-  const Launch how = {"the factorization", (int64_t)task->slices.count * WARP, THREADS, (size_t)lane_bytes * THREADS};
+  const Launch how = {"the factorization", (int64_t)task->slices.count * WARP, THREADS, (size_t)lane_bytes * THREADS, false, true};
 #define CALL(strip) launch(device, how, factor_kernel<strip>, *task, lane_bytes, context_of(device)->turns)
   WITH_STRIP(task->upper.bs, CALL)
 }

@@ -12,6 +12,7 @@ typedef struct {
   Scalar *partial_sums; /* MOST_DOTS for each of MOST_VECTOR_BLOCKS */
   int index, multiprocessors;
   bool can_chain;
+  bool fresh_constants; /* the last kernel may have written what a chained one would FETCH early */
 } Context;
 
 static inline Context *context_of(Device *device)
@@ -32,6 +33,7 @@ typedef struct {
   int block_threads;
   size_t shared_bytes;
   bool chained; /* may start before the previous kernel ends; see await_previous_kernel() */
+  bool writes_constants;
 } Launch;
 
 template <class... Parameters, class... Arguments>
@@ -47,7 +49,8 @@ static void launch(Device *device, Launch how, void (*kernel)(Parameters...), Ar
   config.dynamicSmemBytes = how.shared_bytes;
   config.stream = stream_of(device);
   config.attrs = &chain;
-  config.numAttrs = how.chained && context_of(device)->can_chain;
+  config.numAttrs = how.chained && context_of(device)->can_chain && !context_of(device)->fresh_constants;
+  context_of(device)->fresh_constants = how.writes_constants;
   cuda_check(device, cudaLaunchKernelEx(&config, kernel, arguments...), how.name);
 }
 

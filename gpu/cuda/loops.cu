@@ -12,7 +12,7 @@ enum { THREADS = 256 };
   }                                                                                                                                        \
   static void name(Device *device, int rows, int lanes, const Task *task)                                                                  \
   {                                                                                                                                        \
-    launch(device, Launch{#name, (int64_t)rows * lanes, THREADS}, name##_kernel, *task, rows, lanes);                                      \
+    launch(device, Launch{#name, (int64_t)rows * lanes, THREADS, 0, false, true}, name##_kernel, *task, rows, lanes);                      \
   }
 ROW_LOOPS(DEFINE_LOOP)
 

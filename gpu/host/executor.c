@@ -19,6 +19,11 @@ static void nothing_pending(Device *device)
   (void)device;
 }
 
+static void enter(Device *device, void *stream)
+{
+  (void)device, (void)stream;
+}
+
 static void *allocate(Device *device, Memory memory, size_t bytes)
 {
   (void)device, (void)memory;
@@ -203,6 +208,7 @@ static void vector_pass(Device *device, const VectorTask *task)
 
 #define ENTRY(name, Task) .name = (name),
 static const Executor host_executor = {.close = nothing_pending,
+                                       .enter = enter,
                                        .allocate = allocate,
                                        .release = release,
                                        .free_bytes = free_bytes,

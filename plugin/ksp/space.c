@@ -83,7 +83,7 @@ PetscErrorCode SpaceSum(Space *space, int first_slot, int count)
   /* A rank whose device has failed ends the solve for all. */
   for (int i = 0; space->arena.device->status && i < count; i++) sums[i] = NAN;
   PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, sums, count, MPIU_SCALAR, MPIU_SUM, space->comm));
-  device_upload(space->arena.device, space->slots + first_slot, sums, sizeof(Scalar) * count);
+  device_start_upload(space->arena.device, space->slots + first_slot, sums, sizeof(Scalar) * count);
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 

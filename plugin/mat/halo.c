@@ -92,7 +92,7 @@ PetscErrorCode HaloFetchEnd(Halo *halo)
   PetscCall(PetscSFBcastWithMemTypeBegin(halo->sf, MPIU_SCALAR, PETSC_MEMTYPE_HOST, halo->shared.host, PETSC_MEMTYPE_HOST,
                                          halo->ghosts.host, MPI_REPLACE));
   PetscCall(PetscSFBcastEnd(halo->sf, MPIU_SCALAR, halo->shared.host, halo->ghosts.host, MPI_REPLACE));
-  device_upload(halo->arena.device, halo->ghosts.device, halo->ghosts.host, sizeof(Scalar) * halo->ghosts.count);
+  device_start_upload(halo->arena.device, halo->ghosts.device, halo->ghosts.host, sizeof(Scalar) * halo->ghosts.count);
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -111,7 +111,7 @@ PetscErrorCode HaloReturnEnd(Halo *halo, const int *places, Scalar *y)
   PetscCall(PetscSFReduceWithMemTypeBegin(halo->sf, MPIU_SCALAR, PETSC_MEMTYPE_HOST, halo->ghosts.host, PETSC_MEMTYPE_HOST,
                                           halo->shared.host, MPIU_SUM));
   PetscCall(PetscSFReduceEnd(halo->sf, MPIU_SCALAR, halo->ghosts.host, halo->shared.host, MPIU_SUM));
-  device_upload(halo->arena.device, halo->shared.device, halo->shared.host, sizeof(Scalar) * halo->shared.count);
+  device_start_upload(halo->arena.device, halo->shared.device, halo->shared.host, sizeof(Scalar) * halo->shared.count);
   if (y) DEVICE_RUN(halo->arena.device, move_scalars, halo->shared.count, 1, &add);
   PetscFunctionReturn(PETSC_SUCCESS);
 }

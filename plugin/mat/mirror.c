@@ -87,6 +87,12 @@ PetscErrorCode IndicesToInt(PetscInt count, const PetscInt from[], int *to[])
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+uint64_t HashIndices(uint64_t hash, const PetscInt words[], PetscInt count)
+{
+  for (PetscInt i = 0; i < count; i++) hash = ((hash << 23 | hash >> 41) ^ (uint64_t)words[i]) * 0x9E3779B97F4A7C15ULL + 1;
+  return hash;
+}
+
 static PetscErrorCode UploadPattern(MatMirror *mirror, const PatternKey *key, PetscInt unit, const PetscInt start[], const PetscInt col[])
 {
   const PetscInt64 largest = PetscMax(PetscMax(key->rows, key->cols) + GROUP_ROWS, key->entries * unit * unit);
@@ -147,11 +153,13 @@ static PetscErrorCode UpdatePattern(Mat A, Format format, MatMirror *mirror)
 
   PetscFunctionBegin;
   PetscCall(MatGetKey(A, format, mirror->key.entries, &key));
+  key.hash = mirror->key.hash;
   if (Mirrors(mirror, &key) && mirror->values_current && mirror->state == ((PetscObject)A)->state) PetscFunctionReturn(PETSC_SUCCESS);
 
   PetscCall(MatGetRowIJ(A, 0, PETSC_FALSE, blocked, &rows, &start, &col, &done));
   PetscCheck(done, PETSC_COMM_SELF, PETSC_ERR_SUP, "Cannot read the pattern of a %s matrix", ((PetscObject)A)->type_name);
   key.entries = start[rows];
+  key.hash = blocked ? HashIndices(HashIndices(0, start, rows + 1), col, start[rows]) : 0;
   if (!Mirrors(mirror, &key)) {
     mirror->values_current = PETSC_FALSE;
     PetscCall(UploadPattern(mirror, &key, blocked ? (PetscInt)key.bs : 1, start, col));

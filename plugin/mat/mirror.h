@@ -8,6 +8,7 @@ typedef struct {
   PetscObjectId id;
   PetscObjectState nonzero_state;
   PetscInt64 rows, cols, entries, bs, reading;
+  uint64_t hash; /* of a block format, which can be preallocated anew without a new nonzero state */
 } PatternKey;
 
 typedef struct {
@@ -57,6 +58,8 @@ PetscErrorCode MatMirrorAdopt(Mat A, Mirror *gpu);
 
 /* MatRetrieveValues() is the one change that older releases make without a new state. After this it makes one. */
 PetscErrorCode MatWatchRetrievedValues(Mat A);
+
+uint64_t HashIndices(uint64_t hash, const PetscInt words[], PetscInt count);
 
 /* A copy of PetscInts as ints, to be freed with PetscFree(). */
 PetscErrorCode IndicesToInt(PetscInt count, const PetscInt from[], int *to[]);

@@ -57,12 +57,6 @@ static PetscErrorCode VisitPattern(Mat half, PetscBool open, const PetscInt *sta
   return (open ? MatGetRowIJ : MatRestoreRowIJ)(half, 0, PETSC_FALSE, PETSC_FALSE, &rows, start, col, &done);
 }
 
-static uint64_t Hash(uint64_t hash, const PetscInt words[], PetscInt count)
-{
-  for (PetscInt i = 0; i < count; i++) hash = ((hash << 23 | hash >> 41) ^ (uint64_t)words[i]) * 0x9E3779B97F4A7C15ULL + 1;
-  return hash;
-}
-
 PetscErrorCode HalfFingerprint(const Halves *h, int half, uint64_t *fingerprint)
 {
   Mat A = h->half[half];
@@ -70,7 +64,8 @@ PetscErrorCode HalfFingerprint(const Halves *h, int half, uint64_t *fingerprint)
 
   PetscFunctionBegin;
   PetscCall(VisitPattern(A, PETSC_TRUE, &start, &col));
-  *fingerprint = Hash(Hash(Hash(0, start, A->rmap->n + 1), col, start[A->rmap->n]), h->columns, half ? A->cmap->n : 0) | 1;
+  *fingerprint =
+      HashIndices(HashIndices(HashIndices(0, start, A->rmap->n + 1), col, start[A->rmap->n]), h->columns, half ? A->cmap->n : 0) | 1;
   PetscCall(VisitPattern(A, PETSC_FALSE, &start, &col));
   PetscFunctionReturn(PETSC_SUCCESS);
 }

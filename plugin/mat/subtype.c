@@ -376,6 +376,9 @@ static PetscErrorCode MatUpgrade(Mat A)
   PetscCall(PetscObjectTypeCompare((PetscObject)A, MATMPIAIJ, &parallel));
   PetscCheck(sequential || parallel, PetscObjectComm((PetscObject)A), PETSC_ERR_SUP,
              "gpuaij builds on plain AIJ, not on %s; is -mat_seqaij_type set?", ((PetscObject)A)->type_name);
+  /* Its first assembly would put AIJ's own operations back. */
+  PetscCheck(!ASSEMBLES_BY_HASH(A), PetscObjectComm((PetscObject)A), PETSC_ERR_ORDER,
+             "A matrix becomes gpuaij before MatSetUp() or after its first assembly, not in between");
   PetscCall(LearnBaseOperations());
   PetscCall(MatSetSubtype(A, &subtypes[parallel], PETSC_TRUE));
   if (parallel) PetscCall(OrderingsAcceptSubtype());
