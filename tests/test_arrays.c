@@ -330,7 +330,7 @@ static PetscErrorCode other_bad_arguments_are_refused(void)
   Mat G = NULL, D;
 
   EXPECT_ERROR(MatCreateGpuaijFromCSR(self, -1, 2, 2, 2, 0, start, col, values, &G), "m is -1");
-  EXPECT_ERROR(MatCreateGpuaijFromCSR(self, 2, -1, 2, -1, 0, start, col, values, &G), "n is -1");
+  EXPECT_ERROR(MatCreateGpuaijFromCSR(self, 2, -1, 2, -1, 0, start, col, values, &G), "either n or N must be given");
   EXPECT_ERROR(MatCreateGpuaijFromCSR(self, 2, 2, 3, 2, 0, start, col, values, &G), "M is 3, but the ranks' shares add up to 2");
   EXPECT_ERROR(MatCreateGpuaijFromCSR(self, 2, 2, 2, 2, 0, NULL, col, values, &G), "the array of row starts is NULL");
   EXPECT_ERROR(MatCreateGpuaijFromCSR(self, 2, 2, 2, 2, 0, start, col, NULL, &G), "the array of values is NULL");
@@ -345,7 +345,7 @@ static PetscErrorCode other_bad_arguments_are_refused(void)
   EXPECT(!G, "a matrix was made");
 
   PetscCall(MatCreateGpuaijFromDense(self, order, 2, 2, 2, 2, values, 2, 0, &G));
-  EXPECT_ERROR(MatGpuaijSetValues(G, values), "made from CSR, BSR or COO arrays");
+  EXPECT_ERROR(MatGpuaijSetValues(G, values), "has no CSR, BSR or COO indices");
   EXPECT_ERROR(MatGpuaijGetCSR(G, -1, NULL, NULL, NULL), "the index base is -1");
   EXPECT_ERROR(MatGpuaijMult(G, 2, NULL, 0, y), "the array of x is NULL");
   EXPECT_ERROR(MatGpuaijMult(G, 2, values, 0, values + 1), "x and y overlap");
@@ -359,7 +359,26 @@ static PetscErrorCode other_bad_arguments_are_refused(void)
   return 0;
 }
 
-MAIN(CASE(csr_and_bsr_arrays_make_the_matrix_and_give_it_new_values), CASE(a_square_matrix_deals_its_columns_like_its_rows),
-     CASE(a_dense_array_becomes_csr_that_can_be_read_back), CASE(a_dense_array_keeps_a_nan_and_may_be_empty),
-     CASE(the_product_takes_any_alpha_beta_and_memory), CASE(a_bad_index_is_reported_with_its_position_and_value),
-     CASE(other_bad_arguments_are_refused))
+/* Each rank has one row, with one entry: in the next rank's column. */
+static PetscErrorCode a_rank_with_a_bad_array_leaves_the_others_no_old_values(void)
+{
+  const PetscInt start[] = {0, 1}, col = (rank + 1) % ranks;
+  PetscScalar x = 3, y = 0;
+  Mat G;
+
+  PetscCall(MatCreateGpuaijFromCSR(PETSC_COMM_WORLD, 1, 1, ranks, ranks, 0, start, &col, &x, &G));
+  PetscCall(MatGpuaijMult(G, 1, &x, 0, &y));
+  if (rank == 0) EXPECT_ERROR(MatGpuaijMult(G, 1, &x, 0, &x), "x and y overlap");
+  else PetscCall(MatGpuaijMult(G, 1, &x, 0, &y));
+  EXPECT(rank > 0 && col == 0 ? PetscIsNanScalar(y) : y == 9, "y is %g", (double)PetscRealPart(y));
+  PetscCall(MatShift(G, 1)); /* which adds the missing diagonal */
+  PetscCall(MatGpuaijMult(G, 1, &x, 0, &y));
+  EXPECT(y == 12, "y is %g after the shift", (double)PetscRealPart(y));
+  PetscCall(MatDestroy(&G));
+  return 0;
+}
+
+MAIN(CASE(a_rank_with_a_bad_array_leaves_the_others_no_old_values), CASE(csr_and_bsr_arrays_make_the_matrix_and_give_it_new_values),
+     CASE(a_square_matrix_deals_its_columns_like_its_rows), CASE(a_dense_array_becomes_csr_that_can_be_read_back),
+     CASE(a_dense_array_keeps_a_nan_and_may_be_empty), CASE(the_product_takes_any_alpha_beta_and_memory),
+     CASE(a_bad_index_is_reported_with_its_position_and_value), CASE(other_bad_arguments_are_refused))

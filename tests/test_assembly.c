@@ -296,7 +296,7 @@ static PetscErrorCode a_matrix_may_be_set_up_before_it_gets_its_indices(void)
   return Close(&p);
 }
 
-static PetscErrorCode duplicates_and_converted_matrices_keep_their_indices(void)
+static PetscErrorCode duplicates_keep_their_indices(void)
 {
   Mat original;
   Pair p;
@@ -311,13 +311,26 @@ static PetscErrorCode duplicates_and_converted_matrices_keep_their_indices(void)
 
   PetscCall(Preallocate(p.G, &p.coo, 1));
   PetscCall(SetValues(&p, INSERT_VALUES, 1));
-  for (int back = 0; back < 2; back++) {
-    PetscCall(MatConvert(p.G, back ? "gpuaij" : MATAIJ, MAT_INPLACE_MATRIX, &p.G));
-    PetscCall(SetValues(&p, ADD_VALUES, 0));
-    PetscCall(ExpectSameRows(p.G, p.A));
-  }
   PetscCall(ExpectSameProducts(p.G, p.A));
   return Close(&p);
+}
+
+static PetscErrorCode values_are_refused_once_their_indices_are_lost(void)
+{
+  for (int loss = 0; loss < 3; loss++) {
+    Pair p;
+
+    PetscCall(Open(shapes[0], &p));
+    PetscCall(SetValues(&p, INSERT_VALUES, 0));
+    EXPECT_ERROR(MatSetValuesCOO(p.G, p.coo.values, MAX_VALUES), "only be inserted or added");
+    if (loss == 0) PetscCall(MatTranspose(p.G, MAT_INPLACE_MATRIX, &p.G));
+    if (loss == 1) PetscCall(SetEntry(p.A, 0, 200, 1));
+    if (loss == 1) PetscCall(MatAXPY(p.G, 1, p.A, DIFFERENT_NONZERO_PATTERN));
+    for (int back = 0; loss == 2 && back < 2; back++) PetscCall(MatConvert(p.G, back ? "gpuaij" : MATAIJ, MAT_INPLACE_MATRIX, &p.G));
+    EXPECT_ERROR(MatSetValuesCOO(p.G, p.coo.values, INSERT_VALUES), loss < 2 ? " indices " : "has no CSR, BSR or COO indices");
+    PetscCall(Close(&p));
+  }
+  return 0;
 }
 
 /* Large enough for the host's values to be pinned. A new entry then makes PETSc free them, and use their address again. */
@@ -363,8 +376,9 @@ static PetscErrorCode mistakes_are_refused_on_every_rank_and_change_nothing(void
   return Close(&p);
 }
 
-MAIN(CASE(coo_values_reach_both_copies_and_the_next_factor), CASE(edits_copy_nothing_and_hide_no_later_change),
-     CASE(edits_of_a_hard_coded_aij_hide_no_later_change), CASE(a_shift_may_add_entries_or_leave_the_diagonal_block),
-     CASE(coo_follows_what_the_host_changed), CASE(entries_of_other_ranks_can_be_ignored),
-     CASE(a_matrix_may_be_set_up_before_it_gets_its_indices), CASE(duplicates_and_converted_matrices_keep_their_indices),
-     CASE(pinned_values_may_be_freed_at_any_time), CASE(mistakes_are_refused_on_every_rank_and_change_nothing))
+MAIN(CASE(values_are_refused_once_their_indices_are_lost), CASE(coo_values_reach_both_copies_and_the_next_factor),
+     CASE(edits_copy_nothing_and_hide_no_later_change), CASE(edits_of_a_hard_coded_aij_hide_no_later_change),
+     CASE(a_shift_may_add_entries_or_leave_the_diagonal_block), CASE(coo_follows_what_the_host_changed),
+     CASE(entries_of_other_ranks_can_be_ignored), CASE(a_matrix_may_be_set_up_before_it_gets_its_indices),
+     CASE(duplicates_keep_their_indices), CASE(pinned_values_may_be_freed_at_any_time),
+     CASE(mistakes_are_refused_on_every_rank_and_change_nothing))

@@ -40,7 +40,8 @@ PetscErrorCode SizesSettle(MPI_Comm comm, Sizes *s)
   PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, sums, 3, MPIU_INT64, MPI_SUM, comm));
   if (s->bs < 1) device_fail(device, DEVICE_BAD_INPUT, "the block size is %" PetscInt_FMT ", and must be positive", s->bs);
   CheckSize(device, "m", s->m, PetscMax(s->bs, 1), PETSC_FALSE);
-  CheckSize(device, "n", s->n, PetscMax(s->bs, 1), (PetscBool)(s->N != PETSC_DETERMINE));
+  if (s->n == PETSC_DECIDE && s->N == PETSC_DETERMINE) device_fail(device, DEVICE_BAD_INPUT, "either n or N must be given");
+  CheckSize(device, "n", s->n, PetscMax(s->bs, 1), PETSC_TRUE);
   CheckSize(device, "N", s->N, PetscMax(s->bs, 1), PETSC_TRUE);
   if (sums[2] && s->n != PETSC_DECIDE) device_fail(device, DEVICE_BAD_INPUT, "n is PETSC_DECIDE on only some ranks");
   if (PetscMax(s->m, s->n) > INT_MAX - GROUP_ROWS)

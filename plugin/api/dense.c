@@ -90,6 +90,7 @@ static PetscErrorCode Create(MPI_Comm comm, const Sizes *s, Mirror *mirror, Aren
   PetscCall(DeviceCheck(comm, "reading a dense array"));
   PetscCall(MatCreateEmpty(comm, s, A));
   PetscCall(ranks > 1 ? MatMPIAIJSetPreallocationCSR(*A, start, col, values) : FillSequential(*A, mirror, start));
+  PetscCall(MatSetOption(*A, MAT_NEW_NONZERO_LOCATIONS, PETSC_TRUE));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 

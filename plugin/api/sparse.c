@@ -107,6 +107,7 @@ static PetscErrorCode CreatePlanned(MPI_Comm comm, const Sizes *s, GpuaijOrder o
   PetscCall(MatSeqAIJSetPreallocationCSR(*A, start, cols, NULL));
   PetscCall(MatMPIAIJSetPreallocationCSR(*A, start, cols, NULL));
   PetscCall(MatSetOptionsPrefix(*A, NULL));
+  PetscCall(MatSetOption(*A, MAT_NEW_NONZERO_LOCATIONS, PETSC_TRUE));
   ListEntries(&blocks, s->bs, order, (*A)->rmap->rstart, rows, cols);
   PetscCall(PlanCreate(*A, &(Entries){count, rows, cols}));
   PetscFunctionReturn(PETSC_SUCCESS);
@@ -145,9 +146,7 @@ PetscErrorCode MatGpuaijSetValues(Mat A, const PetscScalar values[])
 
   PetscFunctionBegin;
   PetscValidHeaderSpecific(A, MAT_CLASSID, 1);
-  PetscCall(PlanFind(A, &plan));
-  PetscCheck(plan, PetscObjectComm((PetscObject)A), PETSC_ERR_ARG_WRONGSTATE,
-             "MatGpuaijSetValues() needs a gpuaij matrix that was made from CSR, BSR or COO arrays");
+  PetscCall(PlanGet(A, &plan));
   PetscCall(MatSetValuesCOO(A, values, INSERT_VALUES));
   PetscFunctionReturn(PETSC_SUCCESS);
 }

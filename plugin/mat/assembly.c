@@ -177,28 +177,15 @@ static PetscErrorCode Sum(const Assembly *a)
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-/* A matrix that got its indices before it became ours has only AIJ's plan, which reads host memory. */
-static PetscErrorCode SetValuesOnHost(Mat A, Device *device, const PetscScalar values[], InsertMode mode)
-{
-  PetscFunctionBegin;
-  if (!device->is_host && device->executor->locate(device, values) == PLACE_DEVICE)
-    device_fail(device, DEVICE_BAD_INPUT, "values on the device need MatSetPreallocationCOO() to be called once the matrix is gpuaij");
-  PetscCall(DeviceCheck(PetscObjectComm((PetscObject)A), "assembling"));
-  PetscCall(MatGetBase(A)->set_values_coo(A, values, mode));
-  PetscFunctionReturn(PETSC_SUCCESS);
-}
-
 PetscErrorCode MatSetValuesCOO_AIJGPU(Mat A, const PetscScalar values[], InsertMode mode)
 {
   Assembly a = {.A = A, .add = (PetscBool)(mode != INSERT_VALUES)};
 
   PetscFunctionBegin;
   PetscCall(DeviceGet(&a.scratch.device));
-  PetscCall(PlanFind(A, &a.plan));
-  if (!a.plan) {
-    PetscCall(SetValuesOnHost(A, a.scratch.device, values, mode));
-    PetscFunctionReturn(PETSC_SUCCESS);
-  }
+  PetscCall(PlanGet(A, &a.plan));
+  PetscCheck(mode != MAX_VALUES && mode != MIN_VALUES, PetscObjectComm((PetscObject)A), PETSC_ERR_SUP,
+             "COO values can only be inserted or added");
   PetscCall(MatGetHalves(A, &a.h));
   for (int i = 0; i < 2 && a.h.half[i]; i++) PetscCall(PrepareHalf(&a, i));
   PetscCall(ArrayOpenRaw((Raw){"values", values, a.plan->count, 1, a.plan->count}, ACCESS_READ, OWN_MEMORY, &a.input));

@@ -78,6 +78,13 @@ static void StartDownload(Device *device, const HaloBuffer *buffer)
   device_mark(device);
 }
 
+/* A rank that has failed sends NaNs, so that no other takes old values for new. */
+static void AwaitDownload(Device *device, const HaloBuffer *buffer)
+{
+  device_wait_mark(device);
+  for (int i = 0; device->status && i < buffer->count; i++) buffer->host[i] = NAN;
+}
+
 void HaloFetchBegin(Halo *halo, const int *places, const Scalar *x)
 {
   const MoveTask pack = {.to = halo->shared.device, .from = x, .from_index = places, .bs = 1};
@@ -88,7 +95,7 @@ void HaloFetchBegin(Halo *halo, const int *places, const Scalar *x)
 PetscErrorCode HaloFetchEnd(Halo *halo)
 {
   PetscFunctionBegin;
-  device_wait_mark(halo->arena.device);
+  AwaitDownload(halo->arena.device, &halo->shared);
   PetscCall(PetscSFBcastWithMemTypeBegin(halo->sf, MPIU_SCALAR, PETSC_MEMTYPE_HOST, halo->shared.host, PETSC_MEMTYPE_HOST,
                                          halo->ghosts.host, MPI_REPLACE));
   PetscCall(PetscSFBcastEnd(halo->sf, MPIU_SCALAR, halo->shared.host, halo->ghosts.host, MPI_REPLACE));
@@ -106,7 +113,7 @@ PetscErrorCode HaloReturnEnd(Halo *halo, const int *places, Scalar *y)
   const MoveTask add = {.to = y, .to_index = places, .from = halo->shared.device, .bs = 1, .add = true};
 
   PetscFunctionBegin;
-  device_wait_mark(halo->arena.device);
+  AwaitDownload(halo->arena.device, &halo->ghosts);
   PetscCall(PetscArrayzero(halo->shared.host, halo->shared.count));
   PetscCall(PetscSFReduceWithMemTypeBegin(halo->sf, MPIU_SCALAR, PETSC_MEMTYPE_HOST, halo->ghosts.host, PETSC_MEMTYPE_HOST,
                                           halo->shared.host, MPIU_SUM));

@@ -23,14 +23,16 @@ static PetscErrorCode PlanDestroy(DestroyContext context)
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode PlanFind(Mat A, Plan **plan)
+PetscErrorCode PlanGet(Mat A, Plan **plan)
 {
   PetscContainer container;
 
   PetscFunctionBegin;
-  *plan = NULL;
   PetscCall(PetscObjectQuery((PetscObject)A, attached_name, (PetscObject *)&container));
-  if (container) PetscCall(PetscContainerGetPointer(container, (void **)plan));
+  PetscCheck(container, PetscObjectComm((PetscObject)A), PETSC_ERR_ARG_WRONGSTATE,
+             "The matrix has no CSR, BSR or COO indices for these values. They must be given once it is gpuaij, and again after "
+             "MatConvert(), or a MatAXPY(), MatCopy() or MatTranspose() that makes a new pattern");
+  PetscCall(PetscContainerGetPointer(container, (void **)plan));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 

@@ -21,8 +21,8 @@ typedef struct {
 /* Collective. Attaches a plan to a matrix whose pattern holds all the entries, and raises any device error. */
 PetscErrorCode PlanCreate(Mat A, const Entries *entries);
 
-/* NULL if there is none. */
-PetscErrorCode PlanFind(Mat A, Plan **plan);
+/* Raises an error if there is none. */
+PetscErrorCode PlanGet(Mat A, Plan **plan);
 PetscErrorCode PlanShare(Mat A, Mat duplicate);
 PetscErrorCode PlanDrop(Mat A);
 
