@@ -103,3 +103,30 @@ static inline PetscErrorCode PetscStartCUDA(void)
 /* Adds copies to PETSc's count of one direction. */
 #define LOG_COPIES(Log, copies, bytes)                                                                                                     \
   for (int copy_ = 0; copy_ < (copies); copy_++) PetscCall(Log(copy_ ? 0 : (bytes)))
+
+/* PetscOptionsEList() of 3.18 writes past a buffer as it lists the choices for a word that it does not know, so the word is checked
+ * first. */
+#if PETSC_VERSION_LT(3, 19, 0)
+static inline PetscErrorCode CheckChoice(OptionItems items, const char name[], const char *const choices[], PetscInt count)
+{
+  char word[64] = "", known[256] = "";
+  PetscBool given, found;
+  PetscInt choice;
+
+  PetscFunctionBegin;
+  PetscCall(PetscOptionsGetString(items->options, items->prefix, name, word, sizeof word, &given));
+  PetscCall(PetscEListFind(count, choices, word, &choice, &found));
+  for (PetscInt i = 0; i < count; i++) {
+    PetscCall(PetscStrlcat(known, " ", sizeof known));
+    PetscCall(PetscStrlcat(known, choices[i], sizeof known));
+  }
+  PetscCheck(found || !given, PETSC_COMM_SELF, PETSC_ERR_USER, "Unknown option %s for -%s%s. Available options:%s", word,
+             items->prefix ? items->prefix : "", name + 1, known);
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+  #undef PetscOptionsEList
+  #define PetscOptionsEList(name, text, page, choices, count, ...)                                                                         \
+    (CheckChoice(PetscOptionsObject, name, choices, count)                                                                                 \
+         ? PETSC_ERR_USER                                                                                                                  \
+         : PetscOptionsEList_Private(PetscOptionsObject, name, text, page, choices, count, __VA_ARGS__))
+#endif
