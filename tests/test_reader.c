@@ -152,6 +152,24 @@ static PetscErrorCode a_bad_file_is_refused_with_its_cause(void)
   return 0;
 }
 
+static PetscErrorCode repeats_that_add_up_to_infinity_are_refused(void)
+{
+  const char text[] = BANNER "\n2 2 2\n2 1 1e308\n2 1 1e308\n";
+  Entries entries;
+  Mat A;
+  Vec x;
+
+  PetscCall(List(text, strlen(text), &entries));
+  EXPECT_ERROR(EntriesToMat(PETSC_COMM_WORLD, &entries, 1, &A), "repeated entries in row 2 add up");
+  PetscCall(VecCreateMPI(PETSC_COMM_WORLD, PETSC_DECIDE, 2, &x));
+  for (int column = 0; column < 2; column++) {
+    PetscCall(List(text, strlen(text), &entries));
+    EXPECT_ERROR(EntriesToVec(&entries, column, x), column ? "repeated entries in row 1 add up" : "repeated entries in row 2 add up");
+  }
+  PetscCall(VecDestroy(&x));
+  return 0;
+}
+
 static PetscErrorCode ExpectAsStrtod(const char format[], ...)
 {
   char text[512] = {0};
@@ -358,5 +376,6 @@ static PetscErrorCode what_petsc_writes_is_read_and_what_we_write_it_reads(void)
 }
 
 MAIN(CASE(every_spelling_gives_the_same_matrix), CASE(every_kind_is_read), CASE(a_bad_file_is_refused_with_its_cause),
-     CASE(numbers_round_as_strtod_rounds_them), CASE(long_files_rows_and_lines_are_read_whole), CASE(binary_files_of_any_build_are_read),
+     CASE(repeats_that_add_up_to_infinity_are_refused), CASE(numbers_round_as_strtod_rounds_them),
+     CASE(long_files_rows_and_lines_are_read_whole), CASE(binary_files_of_any_build_are_read),
      CASE(a_bad_binary_file_is_refused_with_its_cause), CASE(what_petsc_writes_is_read_and_what_we_write_it_reads))

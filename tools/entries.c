@@ -129,7 +129,23 @@ static PetscErrorCode SortLongRow(PetscInt length, PetscInt cols, PetscInt col[]
   PetscFunctionReturn(0);
 }
 
-static PetscErrorCode SortAndAddRepeats(PetscInt rows, PetscInt cols, CSR *csr)
+/* Every value in a file is finite, and a sum of repeats need not be. `overflow` is the first rank's: such a sum's row from 1, or 0. */
+static PetscErrorCode RefuseOverflow(MPI_Comm comm, const Entries *e, PetscInt overflow)
+{
+  PetscFunctionBegin;
+  PetscCallMPI(MPI_Bcast(&overflow, 1, MPIU_INT, 0, comm));
+  PetscCheck(!overflow, comm, PETSC_ERR_FILE_UNEXPECTED, "%s: repeated entries in row %" PetscInt_FMT " add up to more than a double holds",
+             e->path, overflow);
+  PetscFunctionReturn(0);
+}
+
+static inline void AddRepeat(PetscScalar *sum, PetscScalar value, PetscInt row, PetscInt *overflow)
+{
+  *sum += value;
+  if (!isfinite(PetscRealPart(*sum)) || !isfinite((double)PetscImaginaryPart(*sum))) *overflow = row + 1;
+}
+
+static PetscErrorCode SortAndAddRepeats(PetscInt rows, PetscInt cols, CSR *csr, PetscInt *overflow)
 {
   PetscInt *col = csr->col, kept = 0;
   PetscScalar *value = csr->value;
@@ -145,7 +161,7 @@ static PetscErrorCode SortAndAddRepeats(PetscInt rows, PetscInt cols, CSR *csr)
     csr->start[i] = kept;
     for (PetscInt k = first; k < end; k++) {
       if (k > first && col[k] == col[kept - 1]) {
-        value[kept - 1] += value[k];
+        AddRepeat(&value[kept - 1], value[k], i, overflow);
       } else {
         col[kept] = col[k];
         value[kept++] = value[k];
@@ -207,6 +223,7 @@ static PetscErrorCode FillSequential(Mat A, PetscInt rows, CSR *csr)
 PetscErrorCode EntriesToMat(MPI_Comm comm, Entries *e, PetscInt block_size, Mat *A)
 {
   const PetscInt rows = e->header.rows, cols = e->header.cols;
+  PetscInt overflow = 0;
   PetscLayout layout;
   PetscMPIInt rank, ranks;
   CSR csr = {0};
@@ -222,7 +239,10 @@ PetscErrorCode EntriesToMat(MPI_Comm comm, Entries *e, PetscInt block_size, Mat 
   PetscCallMPI(MPI_Comm_size(comm, &ranks));
   if (rank == 0) PetscCall(GroupByRow(e, &csr));
   PetscCall(EntriesDestroy(e));
-  if (rank == 0) PetscCall(SortAndAddRepeats(rows, cols, &csr));
+  if (rank == 0) PetscCall(SortAndAddRepeats(rows, cols, &csr, &overflow));
+  const PetscErrorCode error = RefuseOverflow(comm, e, overflow);
+  if (error) PetscCall(Destroy(&csr));
+  PetscCall(error);
 
   PetscCall(MatCreate(comm, A));
   PetscCall(PetscLayoutCreateFromSizes(comm, PETSC_DECIDE, rows, block_size, &layout));
@@ -239,6 +259,7 @@ PetscErrorCode EntriesToMat(MPI_Comm comm, Entries *e, PetscInt block_size, Mat 
 PetscErrorCode EntriesToVec(Entries *e, PetscInt column, Vec x)
 {
   const int *along = e->header.rows == 1 && e->header.cols > 1 ? e->col : e->row, *across = along == e->row ? e->col : e->row;
+  PetscInt overflow = 0;
   PetscScalar *values;
   VecScatter scatter;
   Vec whole;
@@ -248,8 +269,9 @@ PetscErrorCode EntriesToVec(Entries *e, PetscInt column, Vec x)
   PetscCall(VecZeroEntries(whole));
   PetscCall(VecGetArray(whole, &values));
   for (PetscInt k = 0; along && k < e->header.count; k++) {
-    if (across[k] == column) values[along[k]] += e->value[k];
-    else if (e->header.symmetry != GENERAL && along[k] == column) values[across[k]] += Reflect(e->header.symmetry, e->value[k]);
+    if (across[k] == column) AddRepeat(&values[along[k]], e->value[k], along == e->row ? along[k] : 0, &overflow);
+    else if (e->header.symmetry != GENERAL && along[k] == column)
+      AddRepeat(&values[across[k]], Reflect(e->header.symmetry, e->value[k]), across[k], &overflow);
   }
   PetscCall(VecRestoreArray(whole, &values));
   PetscCall(VecScatterBegin(scatter, whole, x, INSERT_VALUES, SCATTER_REVERSE));
@@ -257,5 +279,6 @@ PetscErrorCode EntriesToVec(Entries *e, PetscInt column, Vec x)
   PetscCall(VecScatterDestroy(&scatter));
   PetscCall(VecDestroy(&whole));
   PetscCall(EntriesDestroy(e));
+  PetscCall(RefuseOverflow(PetscObjectComm((PetscObject)x), e, overflow));
   PetscFunctionReturn(0);
 }

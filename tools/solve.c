@@ -64,35 +64,47 @@ static PetscErrorCode MakeKnownSolution(Vec x)
 }
 
 /* `source` says where b came from. `known` is made only if the files hold no right-hand side. */
-static PetscErrorCode LoadSystem(const Request *request, System *system, Vec *known, const char **source, double *clock)
+static PetscErrorCode MakeSystem(const Request *request, Entries *matrix, Entries *rhs, System *system, Vec *known, const char **source,
+                                 double *clock)
 {
-  Entries matrix, rhs = {0};
   PetscInt block_size;
 
   PetscFunctionBegin;
-  PetscCall(EntriesRead(PETSC_COMM_WORLD, request->matrix, 0, AnyFormatParse, &matrix));
-  const PetscInt rows = matrix.header.rows;
-  PetscCheck(rows == matrix.header.cols && rows > 0, PETSC_COMM_WORLD, PETSC_ERR_ARG_SIZ,
-             "%s: the matrix must be square and not empty, and it is %" PetscInt_FMT " x %" PetscInt_FMT, matrix.path, rows,
-             matrix.header.cols);
-  if (request->rhs) PetscCall(EntriesRead(PETSC_COMM_WORLD, request->rhs, 0, AnyFormatParse, &rhs));
-  else if (matrix.header.next_vector)
-    PetscCall(EntriesRead(PETSC_COMM_WORLD, request->matrix, matrix.header.next_vector, AnyFormatParse, &rhs));
-  if (rhs.path) PetscCall(CheckRHS(request, &rhs, rows));
-  PetscCall(ChooseBlockSize(request, &matrix, &block_size));
+  PetscCall(EntriesRead(PETSC_COMM_WORLD, request->matrix, 0, AnyFormatParse, matrix));
+  const PetscInt rows = matrix->header.rows;
+  PetscCheck(rows == matrix->header.cols && rows > 0, PETSC_COMM_WORLD, PETSC_ERR_ARG_SIZ,
+             "%s: the matrix must be square and not empty, and it is %" PetscInt_FMT " x %" PetscInt_FMT, matrix->path, rows,
+             matrix->header.cols);
+  if (request->rhs) PetscCall(EntriesRead(PETSC_COMM_WORLD, request->rhs, 0, AnyFormatParse, rhs));
+  else if (matrix->header.next_vector)
+    PetscCall(EntriesRead(PETSC_COMM_WORLD, request->matrix, matrix->header.next_vector, AnyFormatParse, rhs));
+  if (rhs->path) PetscCall(CheckRHS(request, rhs, rows));
+  PetscCall(ChooseBlockSize(request, matrix, &block_size));
   PetscCall(EndPhase("read", clock));
 
-  PetscCall(EntriesToMat(PETSC_COMM_WORLD, &matrix, block_size, &system->A));
-  PetscCall(MatCreateVecs(system->A, rhs.path ? NULL : known, &system->b));
-  if (rhs.path) {
-    PetscCall(EntriesToVec(&rhs, PetscMax(request->column, 1) - 1, system->b));
+  PetscCall(EntriesToMat(PETSC_COMM_WORLD, matrix, block_size, &system->A));
+  PetscCall(MatCreateVecs(system->A, rhs->path ? NULL : known, &system->b));
+  if (rhs->path) {
+    PetscCall(EntriesToVec(rhs, PetscMax(request->column, 1) - 1, system->b));
   } else {
     PetscCall(MakeKnownSolution(*known));
     PetscCall(MatMult(system->A, *known, system->b));
   }
   PetscCall(EndPhase("assemble", clock));
-  *source = rhs.path ? rhs.path : "A x, for a known x";
+  *source = rhs->path ? rhs->path : "A x, for a known x";
   PetscFunctionReturn(0);
+}
+
+/* Releases the files' entries after an error too. */
+static PetscErrorCode LoadSystem(const Request *request, System *system, Vec *known, const char **source, double *clock)
+{
+  Entries matrix = {0}, rhs = {0};
+
+  PetscFunctionBegin;
+  const PetscErrorCode error = MakeSystem(request, &matrix, &rhs, system, known, source, clock);
+  PetscCall(EntriesDestroy(&matrix));
+  PetscCall(EntriesDestroy(&rhs));
+  PetscFunctionReturn(error);
 }
 
 /* PETSc's own LU takes a zero on the diagonal only if it is stored. */
