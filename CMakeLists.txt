@@ -14,10 +14,14 @@ set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 list(PREPEND CMAKE_INSTALL_RPATH "$ORIGIN/../lib")
 set(CMAKE_INSTALL_RPATH_USE_LINK_PATH ON)
 add_compile_options("$<$<COMPILE_LANGUAGE:C>:-Wall;-Wextra;-Wshadow;-Wno-missing-field-initializers>" "$<$<COMPILE_LANGUAGE:CUDA>:-Xcompiler=-Wall>")
+# False alarms: Clang's for a long string in a table, and GCC's for kernels whose sizes are not inlined.
+add_compile_options($<$<COMPILE_LANG_AND_ID:C,Clang>:-Wno-string-concatenation>
+                    $<$<AND:$<COMPILE_LANG_AND_ID:C,GNU>,$<CONFIG:MinSizeRel>>:-Wno-maybe-uninitialized>)
 if(GPUAIJ_WERROR)
   add_compile_options("$<$<COMPILE_LANGUAGE:C>:-Werror>" "$<$<COMPILE_LANGUAGE:CUDA>:-Werror=all-warnings;-Xcompiler=-Werror>")
 endif()
 
+include(cmake/Sanitizers.cmake)
 include(cmake/PETSc.cmake)
 include(cmake/Cholesky.cmake)
 
@@ -62,7 +66,11 @@ target_include_directories(gpuaij PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}
 target_link_libraries(gpuaij PRIVATE gpu ${CMAKE_DL_LIBS} PUBLIC gpuaij::petsc)
 target_compile_definitions(gpuaij PRIVATE _GNU_SOURCE)
 # PETSc unloads plugins before it has destroyed every object that points into them.
-target_link_options(gpuaij PRIVATE LINKER:-z,nodelete LINKER:--no-undefined LINKER:--exclude-libs,ALL)
+target_link_options(gpuaij PRIVATE LINKER:-z,nodelete LINKER:--exclude-libs,ALL)
+# Clang leaves the sanitizers' functions to the program.
+if(NOT GPUAIJ_SANITIZE)
+  target_link_options(gpuaij PRIVATE LINKER:--no-undefined)
+endif()
 # In a PETSc that lacks some of its symbols, the library must still load far enough to say what is wrong.
 target_link_options(gpuaij PRIVATE LINKER:-z,lazy)
 target_compile_options(gpuaij PRIVATE "$<$<COMPILE_LANGUAGE:C>:-include${PROJECT_SOURCE_DIR}/registration/weak_stack.h>")

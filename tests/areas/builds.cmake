@@ -1,0 +1,44 @@
+# Unsupported PETSc builds, several hosts, the sanitizers and the fuzzer.
+
+foreach(executors host)
+  add_runs(refusals RANKS 1 COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/refusals ${PETSC_CONF})
+endforeach()
+
+add_runs(hosts RANKS 6 COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/hosts @RANKS@ $<TARGET_FILE:test_hosts> ${load})
+
+# Every build compiles the fuzzer's source, and one by Clang with the sanitizers links it.
+add_library(fuzz_target OBJECT fuzz_reader.c)
+target_compile_definitions(fuzz_target PRIVATE _GNU_SOURCE)
+target_link_libraries(fuzz_target PUBLIC matrix_market)
+if(GPUAIJ_SANITIZE AND CMAKE_C_COMPILER_ID STREQUAL Clang)
+  get_target_property(reader_sources matrix_market SOURCES)
+  list(TRANSFORM reader_sources PREPEND ${PROJECT_SOURCE_DIR}/tools/)
+  add_executable(fuzz_reader ${reader_sources})
+  target_compile_options(fuzz_reader PRIVATE -fsanitize=fuzzer)
+  target_link_options(fuzz_reader PRIVATE -fsanitize=fuzzer)
+  target_link_libraries(fuzz_reader PRIVATE fuzz_target)
+  set(corpus ${CMAKE_CURRENT_BINARY_DIR}/corpus)
+  file(MAKE_DIRECTORY ${corpus})
+  add_runs(fuzz_reader RANKS 1 COMMAND $<TARGET_FILE:fuzz_reader> -seed=1 -runs=100000 -timeout=60 -verbosity=0 -malloc_limit_mb=64
+           -dict=${CMAKE_CURRENT_SOURCE_DIR}/fuzz_reader.dict ${corpus} ${CMAKE_CURRENT_SOURCE_DIR}/corpus)
+endif()
+
+# This waits until every area has added its tests.
+function(watch_all_tests)
+  get_directory_property(tests TESTS)
+  # A test that is judged by its output must still fail on a finding.
+  set_property(TEST ${tests} APPEND PROPERTY FAIL_REGULAR_EXPRESSION "FAILED: findings by")
+
+  # These provoke errors, and PETSc releases nothing as an error unwinds.
+  set(raising ${tests})
+  list(FILTER raising INCLUDE REGEX "/(failures|cholesky_failures|degenerate|allocations|solve_bad_files|solve_bad_options)/")
+  set_property(TEST ${raising} APPEND PROPERTY ENVIRONMENT GPUAIJ_RAISES_ERRORS=1)
+
+  if(GPUAIJ_SANITIZE)
+    set_property(TEST ${tests} APPEND PROPERTY ENVIRONMENT GPUAIJ_WATCH=sanitizers)
+    # These load the library into programs that lack the sanitizers, or into another PETSc.
+    list(FILTER tests INCLUDE REGEX "/(install|archive|clone|python|petsc_tests|moved_petsc|other_petsc_.*)/")
+    set_property(TEST ${tests} PROPERTY DISABLED TRUE)
+  endif()
+endfunction()
+cmake_language(DEFER CALL watch_all_tests)
