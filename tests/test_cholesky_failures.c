@@ -295,6 +295,7 @@ static PetscErrorCode a_complex_matrix_must_be_hermitian(void)
   PetscCall(ExpectExact(t.ksp, t.A));
   PetscCall(SetEntry(t.G, ROW + 1, ROW, PETSC_i));
   EXPECT_ERROR(SolveOnce(t.ksp), "not Hermitian: A(333, 334) = 0 +1 i but");
+  PetscCall(Assemble(t.G)); /* an option alone does not make PETSc set a solver up again */
   PetscCall(MatSetOption(t.G, MAT_SYMMETRIC, PETSC_TRUE));
   EXPECT_ERROR(SolveOnce(t.ksp), "declared as symmetric, without MAT_HERMITIAN");
   PetscCall(SetEntry(t.G, 1, 1, 6 + PETSC_i));
