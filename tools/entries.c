@@ -45,7 +45,7 @@ static PetscErrorCode Allocate(PetscInt rows, PetscInt count, CSR *csr)
 {
   PetscFunctionBegin;
   PetscCall(PetscCalloc1((size_t)rows + 2, &csr->start));
-  PetscCall(PetscMalloc2(count, &csr->col, count, &csr->value));
+  PetscCall(PetscMalloc2((size_t)count + 1, &csr->col, (size_t)count + 1, &csr->value)); /* never NULL, which takes no offset */
   PREFER_HUGE_PAGES(csr->col, count);
   PREFER_HUGE_PAGES(csr->value, count);
   PetscFunctionReturn(0);
