@@ -24,6 +24,8 @@ endif()
 include(cmake/Sanitizers.cmake)
 include(cmake/PETSc.cmake)
 include(cmake/Cholesky.cmake)
+# CMake leaves out a folder that lies in the source tree, as a conda environment may.
+list(APPEND CMAKE_INSTALL_RPATH ${PETSC_LIBRARY_DIRS})
 
 include(CheckLanguage)
 if(GPUAIJ_CUDA)

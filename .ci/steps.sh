@@ -95,5 +95,5 @@ step_conda() {
 step_cuda_petsc() {
   use_conda cuda 'petsc=3.24.*=cuda13*'
   variant cuda_petsc -DCMAKE_EXE_LINKER_FLAGS=-Wl,--allow-shlib-undefined
-  build gpuaij-solve bench/all
+  build gpuaij-solve gpuaij-bench{,-arrays,-cholesky}
 }
