@@ -106,12 +106,20 @@ def status() -> None:
     expect(run(1, singular, rhs, "-ksp_max_it", "20"), "^zero rows +1, so the matrix is singular", "^MISSED")
 
 
+def binary_matrix(matrix: Matrix) -> bytes:
+    matrix, rows = dict(sorted(matrix.items())), max(matrix)[0] + 1
+    lengths = [sum(i == row for i, _ in matrix) for row in range(rows)]
+    integers = [1211216, rows, rows, len(matrix), *lengths, *(j for _, j in matrix)]
+    return struct.pack(f">{len(integers)}i{len(matrix)}d", *integers, *matrix.values())
+
+
+def binary_vector(values: list[float]) -> bytes:
+    return struct.pack(f">2i{len(values)}d", 1211214, len(values), *values)
+
+
 def binary() -> None:
-    matrix, x = dict(sorted(grid(4, 0.3).items())), [float(i) for i in range(16)]
-    lengths = [sum(i == row for i, _ in matrix) for row in range(16)]
-    integers = [1211216, 16, 16, len(matrix), *lengths, *(j for _, j in matrix)]
-    data = struct.pack(f">{len(integers)}i{len(matrix)}d", *integers, *matrix.values())
-    Path("A.bin").write_bytes(data + struct.pack(">2i16d", 1211214, 16, *times(matrix, x)))
+    matrix, x = grid(4, 0.3), [float(i) for i in range(16)]
+    Path("A.bin").write_bytes(binary_matrix(matrix) + binary_vector(times(matrix, x)))
     Path("A.bin.info").write_text("-matload_block_size 2\n-pc_type none\n")
     expect(run(0, "A.bin", "-solution", "x.mtx", "-ksp_view"), "^rhs +A.bin", r"bs=2\b", "^  type: gpuilu")
     expect_solution(x)
@@ -137,6 +145,74 @@ def compare_definite() -> None:
     expect(output, *(rf"^ +\d+ .*-pc_type {name}$" for name in ["gpuicc", "gpucholesky", "gamg"]))
     output = solve(grid(12), "-compare", "-pc_gpuicc_precision", "double")
     expect(output, "levelcolor -pc_gpuicc_precision double$", "^fastest +-mat_type .* -ksp_rtol 1e-08$")
+
+
+def inherited() -> None:
+    """Only the command line replaces the choice."""
+    os.environ["PETSC_OPTIONS"] += " -mat_type gpuaij -dm_mat_type gpuaij -pc_type gpuilu -ksp_type gpucg"
+    os.environ["PETSC_OPTIONS"] += " -pc_gpuicc_precision double"
+    output = solve(grid(6), "-ksp_view")
+    expect(output, "^solver .*-pc_type gpucholesky$", "^  type: gpucholesky")
+    assert "was not used" not in output
+    expect(solve(grid(6), "-compare"), "-pc_gpuicc_precision single$", "-mat_type aij .*-pc_type gamg$", " gmres ")
+    Path("mine").write_text("-pc_type jacobi\n")
+    output = solve(grid(6), "-options_file", "mine", "-mat_type", "sbaij", "-ksp_view")
+    expect(output, "^  type: jacobi", "type: (seq|mpi)sbaij")
+
+
+def extremes() -> None:
+    refuse("made from a known solution is too large", save("A.mtx", {(0, 0): 1, (1, 0): 1e308, (1, 1): 1e308}))
+    tiny, huge = save("tiny.mtx", {(0, 0): 1e-310, (1, 0): 1e-310}), save("huge.mtx", {(0, 0): 1e300, (1, 0): 1e300})
+    once = "-mat_type", "aij", "-ksp_type", "preonly", "-pc_type"
+    expect(run(1, save("A.mtx", {(0, 0): 2, (1, 1): 2}), tiny, *once, "none"), r"^MISSED: .* is 1.00e\+00")
+    Path("x.mtx").write_text("old")
+    matrix = save("A.mtx", {(0, 0): 1e-300, (1, 1): 1e-300})
+    output = run(1, matrix, huge, *once, "jacobi", "-ksp_atol", "inf", "-solution", "x.mtx")
+    expect(output, "nothing was written to x.mtx", "^MISSED")
+    assert Path("x.mtx").read_text() == "old"
+
+
+def stray_files() -> None:
+    matrix, rhs = save("A.mtx", grid(3)), save("b.mtx", {(8, 0): 1})
+    Path("b.bin").write_bytes(binary_vector([1.0] * 9))
+    refuse("The file b.mtx is among the options", matrix, "-rhs", rhs)
+    refuse("The file b.mtx is among the options", matrix, f"--rhs={rhs}")
+    refuse("The file b.bin is among the options", matrix, "-pc_factor_reuse_fill", "b.bin")
+    run(0, matrix, "-solution", rhs)
+
+
+def dashes() -> None:
+    matrix, rhs = save("./-A.mtx", grid(3)), save("-b.mtx", {(8, 0): 1})
+    for arguments in [matrix, rhs], ["-A.mtx"], [matrix, "-solution", "-x.mtx"]:
+        refuse("leading dash is written like ./-b.mtx", *arguments)
+    expect(run(0, matrix, f"./{rhs}"), "^rhs +./-b.mtx")
+
+
+def info() -> None:
+    Path("A.bin").write_bytes(binary_matrix(grid(4, 0.3)))
+    text = "hello world\n-options_file missing\n# -matload_block_size 3\n-matload_block_size 2,2\n"
+    Path("A.bin.info").write_text(text)
+    expect(run(0, "A.bin", "-ksp_view"), r"bs=2\b")
+    refuse("would replace the input A.bin.info", "A.bin", "-solution", "A.bin.info")
+    assert Path("A.bin.info").read_text() == text
+
+
+def bad_info() -> None:
+    Path("A.bin").write_bytes(binary_matrix(grid(4)))
+    for size in "3", "abc", "0":
+        Path("A.bin.info").write_text(f"-matload_block_size {size}\n")
+        refuse(f'A.bin.info: the block size "{size}" does not divide 16 rows', "A.bin")
+    run(0, "A.bin", "-mat_block_size", "1")
+
+
+def several_objects() -> None:
+    matrix, vector = binary_matrix(grid(3)), binary_vector([1.0] * 9)
+    for name, data in {"AAb": 2 * matrix + vector, "Abx": matrix + 2 * vector, "bb": 2 * vector, "b": vector}.items():
+        Path(name).write_bytes(data)
+    refuse("AAb: what follows the first matrix is not a vector", "AAb")
+    refuse("bb: the file holds more than one object", "Abx", "bb")
+    expect(run(0, "AAb", "b"), "^rhs +b$")
+    expect(run(0, "Abx"), "^rhs +Abx$")
 
 
 def laggards() -> None:
@@ -168,7 +244,8 @@ def bad_options() -> None:
 
 
 def usage() -> None:
-    expect(run(0, "-help"), "^Usage: gpuaij-solve MATRIX", "-compare", "-solution", "Exit status", "-gpuaij_device")
+    for word in "-help", "--help", "-h":
+        expect(run(0, word), "^Usage: gpuaij-solve MATRIX", "-compare", "-solution", "Exit status", "-gpuaij_device")
     refuse("Usage: gpuaij-solve MATRIX")
 
 

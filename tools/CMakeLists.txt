@@ -3,7 +3,7 @@ add_library(matrix_market STATIC decimal.c entries.c files.c input.c lines.c mat
 target_include_directories(matrix_market PUBLIC .)
 target_link_libraries(matrix_market PUBLIC gpuaij::petsc)
 
-add_executable(gpuaij-solve errors.c facts.c request.c search.c solve.c solvers.c trial.c)
+add_executable(gpuaij-solve command_line.c errors.c facts.c request.c search.c solve.c solvers.c trial.c)
 target_link_libraries(gpuaij-solve PRIVATE matrix_market gpuaij)
 install(TARGETS gpuaij-solve RUNTIME DESTINATION bin)
 

@@ -11,6 +11,7 @@ typedef struct {
     PetscInt count;
     Symmetry symmetry;
     PetscBool binary;
+    PetscBool followed;     /* by another object in the same file */
     PetscInt64 next_vector; /* where a vector follows in the same file, or 0 */
   } header;
   const char *path;

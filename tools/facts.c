@@ -43,7 +43,7 @@ static void CountRow(PetscInt index, Row row, Row adjoint, PetscInt64 sums[], Pe
   sums[POSITIVE] += PetscRealPart(diagonal) > 0;
   sums[ZERO] += diagonal == 0;
   sums[DOMINANT] += norm > 0 && PetscAbsScalar(diagonal) >= (0.5 - rounding) * norm;
-  sums[ASYMMETRIC] += Distance(row, adjoint) > rounding * norm;
+  sums[ASYMMETRIC] += Distance(row, adjoint) > rounding * PetscMin(norm, PETSC_MAX_REAL);
   maxima[MINUS_SHORTEST] = PetscMax(maxima[MINUS_SHORTEST], -row.length);
   maxima[LONGEST] = PetscMax(maxima[LONGEST], row.length);
 }

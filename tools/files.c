@@ -4,6 +4,7 @@
 #include "petsc_binary.h"
 #include <errno.h>
 #include <libgen.h>
+#include <strings.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -29,10 +30,81 @@ PetscErrorCode AnyFormatParse(const Input *input, Entries *entries)
   PetscFunctionReturn(0);
 }
 
+/* Opening a pipe could wait for ever. */
+static FILE *OpenIfFile(const char path[])
+{
+  struct stat facts;
+
+  return stat(path, &facts) == 0 && S_ISREG(facts.st_mode) ? fopen(path, "rb") : NULL;
+}
+
+PetscBool HoldsMatrixOrVector(const char path[])
+{
+  static const char banner[] = "MatrixMarket";
+  FILE *file = OpenIfFile(path);
+  char first[256] = {0};
+
+  if (!file) return PETSC_FALSE;
+  const size_t bytes = fread(first, 1, sizeof first - 1, file);
+  (void)fclose(file);
+  const char *word = first + strspn(first, "\xEF\xBB\xBF \t\r\n%");
+  return (PetscBool)(bytes && (PetscBinaryWidth((unsigned char *)first) || strncasecmp(word, banner, strlen(banner)) == 0));
+}
+
+/* The file lists options, and no other is this program's to obey. The first block size in it is the first matrix's. */
+static PetscErrorCode ScanBlockSize(const char path[], PetscInt rows, PetscInt *block_size)
+{
+  FILE *file = OpenIfFile(path);
+  PetscBool found = PETSC_FALSE;
+  char word[64], value[64] = "", *end;
+
+  PetscFunctionBegin;
+  if (!file) PetscFunctionReturn(0);
+  while (!found && fscanf(file, "%63s", word) == 1) {
+    found = (PetscBool)(strcasecmp(word, "-matload_block_size") == 0);
+    if (*word == '#' && fscanf(file, "%*[^\r\n]") == EOF) break;
+  }
+  if (found && fscanf(file, "%63s", value) != 1) *value = 0;
+  (void)fclose(file);
+  if (!found) PetscFunctionReturn(0);
+  const long long height = strtoll(value, &end, 10), width = *end == ',' ? strtoll(end + 1, &end, 10) : height;
+  PetscCheck((!*end || *end == '#') && height > 0 && width > 0 && rows % height == 0 && rows % width == 0, PETSC_COMM_SELF,
+             PETSC_ERR_FILE_UNEXPECTED,
+             "%s: the block size \"%s\" does not divide %" PetscInt_FMT " rows; correct it, or give -mat_block_size", path, value, rows);
+  if (height == width) *block_size = (PetscInt)height;
+  PetscFunctionReturn(0);
+}
+
+PetscErrorCode ReadBlockSize(MPI_Comm comm, const char matrix[], PetscInt rows, PetscInt *block_size)
+{
+  char path[PETSC_MAX_PATH_LEN];
+  PetscMPIInt rank;
+
+  PetscFunctionBegin;
+  *block_size = 1;
+  PetscCall(PetscSNPrintf(path, sizeof path, "%s.info", matrix));
+  PetscCallMPI(MPI_Comm_rank(comm, &rank));
+  PetscCall(ShareError(comm, rank == 0 ? ScanBlockSize(path, rows, block_size) : 0));
+  PetscCallMPI(MPI_Bcast(block_size, 1, MPIU_INT, 0, comm));
+  PetscFunctionReturn(0);
+}
+
+static PetscErrorCode CheckDistinct(const struct stat *output, const char stem[], const char suffix[])
+{
+  char path[PETSC_MAX_PATH_LEN];
+  struct stat input;
+
+  PetscFunctionBegin;
+  PetscCall(PetscSNPrintf(path, sizeof path, "%s%s", stem, suffix));
+  PetscCheck(stat(path, &input) != 0 || input.st_dev != output->st_dev || input.st_ino != output->st_ino, PETSC_COMM_SELF,
+             PETSC_ERR_FILE_WRITE, "The solution would replace the input %s; give -solution another name", path);
+  PetscFunctionReturn(0);
+}
+
 static PetscErrorCode CheckPath(const char path[], const char *const inputs[])
 {
   char folder[PETSC_MAX_PATH_LEN];
-  struct stat output, input;
+  struct stat output;
 
   PetscFunctionBegin;
   if (stat(path, &output) != 0) {
@@ -40,9 +112,10 @@ static PetscErrorCode CheckPath(const char path[], const char *const inputs[])
     REQUIRE_WRITTEN(errno == ENOENT && access(dirname(folder), W_OK) == 0, path);
     PetscFunctionReturn(0);
   }
-  for (; *inputs; inputs++)
-    PetscCheck(stat(*inputs, &input) != 0 || input.st_dev != output.st_dev || input.st_ino != output.st_ino, PETSC_COMM_SELF,
-               PETSC_ERR_FILE_WRITE, "The solution would replace the input %s; give -solution another name", *inputs);
+  for (; *inputs; inputs++) {
+    PetscCall(CheckDistinct(&output, *inputs, ""));
+    PetscCall(CheckDistinct(&output, *inputs, ".info"));
+  }
   errno = EISDIR;
   REQUIRE_WRITTEN(!S_ISDIR(output.st_mode) && access(path, W_OK) == 0, path);
   PetscFunctionReturn(0);

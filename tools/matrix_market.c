@@ -164,7 +164,7 @@ static PetscErrorCode ReadBanner(Reader *r)
   r->entries->header.symmetry = (Symmetry)choice;
   REQUIRE(r, r->numbers || !r->array, "an array cannot be a pattern");
   REQUIRE(r, r->numbers < 2 || PetscDefined(USE_COMPLEX), NEEDS_COMPLEX);
-  LinesSkip(&r->lines);
+  PetscCall(FinishLine(r, "the end of the line after its five words"));
   PetscFunctionReturn(0);
 }
 

@@ -88,6 +88,7 @@ static PetscErrorCode FindScalars(Reader *r, PetscInt64 start)
     const int64_t next = ClassAt(r, end, &width);
 
     if (next == VEC_FILE_CLASSID) r->entries->header.next_vector = end;
+    r->entries->header.followed = (PetscBool)(next > 0);
     if (next >= 0) break;
   }
   REQUIRE(r, r->numbers <= 2 || r->count <= room / 16,

@@ -13,8 +13,11 @@ typedef struct {
 
 extern const char usage[];
 
-/* Under -help there may be no matrix. */
+/* Turns -h and --help into -help. Call it before PetscInitialize(). */
+void RespellHelp(int argc, char **argv);
+
+/* Collective. Under -help there may be no matrix. */
 PetscErrorCode RequestRead(int argc, char **argv, Request *request);
 
-/* PETSc ignores a misspelt option in silence. */
+/* PETSc ignores a misspelt option in silence. Only those on the command line were meant for this program. */
 PetscErrorCode WarnOfUnusedOptions(void);

@@ -1,4 +1,5 @@
 /* gpuaij-solve: solves a system that is in files. */
+#include "command_line.h"
 #include "errors.h"
 #include "files.h"
 #include "gpuaij.h"
@@ -16,31 +17,14 @@ static PetscErrorCode EndPhase(const char name[], double *clock)
   PetscFunctionReturn(0);
 }
 
-/* MatView() leaves the block size in a file of options beside a binary one. Any others there are not this program's to obey. */
-static PetscErrorCode ChooseBlockSize(const Request *request, const Entries *matrix, PetscInt *block_size)
-{
-  char path[PETSC_MAX_PATH_LEN];
-  PetscOptions options;
-
-  PetscFunctionBegin;
-  *block_size = PetscMax(request->block_size, 1);
-  if (request->block_size || !matrix->header.binary) PetscFunctionReturn(0);
-  PetscCall(PetscSNPrintf(path, sizeof path, "%s.info", request->matrix));
-  PetscCall(PetscOptionsCreate(&options));
-  PetscCall(PetscOptionsInsertFile(PETSC_COMM_WORLD, options, path, PETSC_FALSE));
-  PetscInt sizes[2] = {1, 1}, count = 2;
-  PetscCall(PetscOptionsGetIntArray(options, NULL, "-matload_block_size", sizes, &count, NULL));
-  PetscCall(PetscOptionsDestroy(&options));
-  if (count == 1 || sizes[0] == sizes[1]) *block_size = sizes[0];
-  PetscFunctionReturn(0);
-}
-
 static PetscErrorCode CheckRHS(const Request *request, const Entries *rhs, PetscInt rows)
 {
   const PetscBool is_row = (PetscBool)(rhs->header.rows == 1 && rhs->header.cols > 1);
   const PetscInt length = is_row ? rhs->header.cols : rhs->header.rows, columns = is_row ? 1 : rhs->header.cols;
 
   PetscFunctionBegin;
+  PetscCheck(!request->rhs || !rhs->header.followed, PETSC_COMM_WORLD, PETSC_ERR_FILE_UNEXPECTED,
+             "%s: the file holds more than one object; save the right-hand side in a file of its own", rhs->path);
   PetscCheck(length == rows && columns > 0, PETSC_COMM_WORLD, PETSC_ERR_ARG_SIZ,
              "%s: the right-hand side is %" PetscInt_FMT " x %" PetscInt_FMT ", and the matrix has %" PetscInt_FMT " rows", rhs->path,
              rhs->header.rows, rhs->header.cols, rows);
@@ -67,7 +51,8 @@ static PetscErrorCode MakeKnownSolution(Vec x)
 static PetscErrorCode MakeSystem(const Request *request, Entries *matrix, Entries *rhs, System *system, Vec *known, const char **source,
                                  double *clock)
 {
-  PetscInt block_size;
+  PetscInt block_size = PetscMax(request->block_size, 1);
+  PetscBool finite;
 
   PetscFunctionBegin;
   PetscCall(EntriesRead(PETSC_COMM_WORLD, request->matrix, 0, AnyFormatParse, matrix));
@@ -78,8 +63,10 @@ static PetscErrorCode MakeSystem(const Request *request, Entries *matrix, Entrie
   if (request->rhs) PetscCall(EntriesRead(PETSC_COMM_WORLD, request->rhs, 0, AnyFormatParse, rhs));
   else if (matrix->header.next_vector)
     PetscCall(EntriesRead(PETSC_COMM_WORLD, request->matrix, matrix->header.next_vector, AnyFormatParse, rhs));
+  PetscCheck(rhs->path || !matrix->header.followed, PETSC_COMM_WORLD, PETSC_ERR_FILE_UNEXPECTED,
+             "%s: what follows the first matrix is not a vector; give the right-hand side in a file of its own", matrix->path);
   if (rhs->path) PetscCall(CheckRHS(request, rhs, rows));
-  PetscCall(ChooseBlockSize(request, matrix, &block_size));
+  if (matrix->header.binary && !request->block_size) PetscCall(ReadBlockSize(PETSC_COMM_WORLD, matrix->path, rows, &block_size));
   PetscCall(EndPhase("read", clock));
 
   PetscCall(EntriesToMat(PETSC_COMM_WORLD, matrix, block_size, &system->A));
@@ -90,6 +77,9 @@ static PetscErrorCode MakeSystem(const Request *request, Entries *matrix, Entrie
     PetscCall(MakeKnownSolution(*known));
     PetscCall(MatMult(system->A, *known, system->b));
   }
+  PetscCall(AllFinite(system->b, &finite));
+  PetscCheck(finite, PETSC_COMM_WORLD, PETSC_ERR_FP, "%s: the right-hand side%s is too large for a double; scale the system",
+             rhs->path ? rhs->path : matrix->path, rhs->path ? "" : " made from a known solution");
   PetscCall(EndPhase("assemble", clock));
   *source = rhs->path ? rhs->path : "A x, for a known x";
   PetscFunctionReturn(0);
@@ -148,6 +138,9 @@ static PetscErrorCode Conclude(const Request *request, const Trial *best, Vec x,
   if (*request->solution && has_x) {
     PetscCall(WriteSolution(x, request->solution));
     PetscCall(EndPhase("write", &clock));
+  } else if (*request->solution) {
+    PetscCall(PetscFPrintf(PETSC_COMM_WORLD, PETSC_STDERR, "gpuaij-solve: no solver gave a finite x, so nothing was written to %s\n",
+                           request->solution));
   }
   PetscCall(PetscPrintf(PETSC_COMM_WORLD, "%s: the true relative residual is %.2e, and the tolerance %.2e\n",
                         best->solved ? "solved" : "MISSED", (double)best->residual, (double)best->tolerance));
@@ -178,6 +171,7 @@ static PetscErrorCode Run(int argc, char **argv, int *status)
   PetscCall(EndPhase("start-up", &clock));
   PetscCall(LoadSystem(&request, &system, &known, &source, &clock));
   PetscCall(FactsGather(system.A, &facts));
+  system.hermitian = facts.hermitian;
   if (facts.zero_diagonals) PetscCall(StoreDiagonal(system.A));
   PetscCall(EndPhase("inspect", &clock));
   PetscCall(PetscPrintf(PETSC_COMM_WORLD, "\nrhs         %s\n", source));
@@ -199,11 +193,12 @@ int main(int argc, char **argv)
 {
   int status = EXIT_SUCCESS;
 
+  RespellHelp(argc, argv);
   if (PetscInitialize(&argc, &argv, NULL, usage) || ErrorsCapture()) return FAILED;
   if (Run(argc, argv, &status)) {
     MeetAfterError();
     (void)PetscFPrintf(PETSC_COMM_WORLD, PETSC_STDERR, "gpuaij-solve: %s\n", ErrorMessage());
     status = FAILED;
   }
-  return PetscPopErrorHandler() || PetscFinalize() ? FAILED : status;
+  return CommandLineDestroy() || PetscPopErrorHandler() || PetscFinalize() ? FAILED : status;
 }

@@ -1,5 +1,6 @@
 /* The solvers that suit a matrix, as PETSc options. */
 #include "solvers.h"
+#include "command_line.h"
 #include <petscksp.h>
 
 /* The fill of a direct solver grows faster than the matrix. Up to these numbers of rows it takes seconds, or for a last resort
@@ -9,7 +10,7 @@ enum { DENSE_ROWS = 5000, SMALL = 20000, HOST_DIRECT_ROWS = 100000, DEVICE_DIREC
 #define GMRES "gpugmres -ksp_gmres_restart 100"
 #define FASTEST " -pc_factor_mat_ordering_type levelcolor"
 
-/* Appends options, which all have values, showing the user's value where there is one. A type that the user chose replaces ours
+/* Appends options, which all have values, showing the command line's value where there is one. A type that the user chose replaces ours
    together with the options after it. A value that a shell would not take as one plain word is not repeated. */
 static PetscErrorCode Append(char options[], const char type_option[], const char ours[])
 {
@@ -23,7 +24,7 @@ static PetscErrorCode Append(char options[], const char type_option[], const cha
     const size_t used = strlen(options);
     PetscBool given;
 
-    PetscCall(PetscOptionsGetString(NULL, NULL, name, theirs, sizeof theirs, &given));
+    PetscCall(PetscOptionsGetString(CommandLine(), NULL, name, theirs, sizeof theirs, &given));
     if (given) value = theirs;
     if (*value && !value[strspn(value, plain)])
       PetscCall(PetscSNPrintf(options + used, OPTIONS_BYTES - used, "%s%s %s", used ? " " : "", name, value));
@@ -64,7 +65,7 @@ static PetscErrorCode AddHostDirect(Solvers *solvers, const Facts *facts)
   PetscBool chosen;
 
   PetscFunctionBegin;
-  PetscCall(PetscOptionsHasName(NULL, NULL, "-pc_type", &chosen));
+  PetscCall(PetscOptionsHasName(CommandLine(), NULL, "-pc_type", &chosen));
   if (chosen || facts->rows > HOST_DIRECT_ROWS) PetscFunctionReturn(0);
   if (PetscDefined(HAVE_MUMPS)) {
     PetscCall(Add(solvers, "aij", ksp, "lu -pc_factor_mat_solver_type mumps -mat_mumps_icntl_14 200 -mat_mumps_icntl_24 1"));
@@ -150,7 +151,11 @@ PetscErrorCode SolversToCompare(const Facts *facts, PetscBool cusparse, Solvers 
 
 static struct {
   char words[OPTIONS_BYTES];
-  const char *names[OPTIONS_BYTES / 4];
+  struct {
+    const char *name;
+    PetscBool inherited;
+    char *old_value;
+  } options[OPTIONS_BYTES / 4];
   int count;
 } pushed;
 
@@ -163,12 +168,15 @@ PetscErrorCode OptionsPush(const char options[])
   PetscCall(PetscStrncpy(pushed.words, options, sizeof pushed.words));
   for (const char *name = strtok_r(pushed.words, " ", &rest); name; name = strtok_r(NULL, " ", &rest)) {
     const char *value = strtok_r(NULL, " ", &rest);
+    const char *old_value = NULL;
     PetscBool given;
 
-    PetscCall(PetscOptionsHasName(NULL, NULL, name, &given));
+    PetscCall(PetscOptionsHasName(CommandLine(), NULL, name, &given));
     if (given) continue;
+    PetscCall(PetscOptionsFindPair(NULL, NULL, name, &old_value, &pushed.options[pushed.count].inherited));
+    PetscCall(PetscStrallocpy(old_value, &pushed.options[pushed.count].old_value));
+    pushed.options[pushed.count++].name = name;
     PetscCall(PetscOptionsSetValue(NULL, name, value));
-    pushed.names[pushed.count++] = name;
   }
   PetscFunctionReturn(0);
 }
@@ -176,6 +184,12 @@ PetscErrorCode OptionsPush(const char options[])
 PetscErrorCode OptionsPop(void)
 {
   PetscFunctionBegin;
-  while (pushed.count) PetscCall(PetscOptionsClearValue(NULL, pushed.names[--pushed.count]));
+  while (pushed.count) {
+    const int i = --pushed.count;
+
+    if (pushed.options[i].inherited) PetscCall(PetscOptionsSetValue(NULL, pushed.options[i].name, pushed.options[i].old_value));
+    else PetscCall(PetscOptionsClearValue(NULL, pushed.options[i].name));
+    PetscCall(PetscFree(pushed.options[i].old_value));
+  }
   PetscFunctionReturn(0);
 }

@@ -15,6 +15,6 @@ PetscErrorCode SolversToTry(const Facts *facts, Solvers *solvers);
 /* The field of a race. `cusparse` says that PETSc's own GPU types can run. */
 PetscErrorCode SolversToCompare(const Facts *facts, PetscBool cusparse, Solvers *solvers);
 
-/* Puts a solver's options into PETSc's database, without replacing any, and takes the same ones out again. */
+/* Puts a solver's options into PETSc's database, except where the command line gives them, and puts back what was there. */
 PetscErrorCode OptionsPush(const char options[]);
 PetscErrorCode OptionsPop(void);

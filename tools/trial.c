@@ -18,6 +18,23 @@ double Now(void)
   return MPI_Wtime();
 }
 
+/* A norm would not tell: the largest magnitude can pass over a NaN, and a sum can overflow. */
+PetscErrorCode AllFinite(Vec v, PetscBool *finite)
+{
+  const PetscScalar *values;
+  PetscInt length;
+  int all = 1;
+
+  PetscFunctionBegin;
+  PetscCall(VecGetLocalSize(v, &length));
+  PetscCall(VecGetArrayRead(v, &values));
+  for (PetscInt i = 0; i < length; i++) all &= !PetscIsInfOrNanScalar(values[i]);
+  PetscCall(VecRestoreArrayRead(v, &values));
+  PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, &all, 1, MPI_INT, MPI_LAND, PETSC_COMM_WORLD));
+  *finite = (PetscBool)all;
+  PetscFunctionReturn(0);
+}
+
 PetscErrorCode StartDevice(PetscBool *cusparse)
 {
   PetscInt row;
@@ -64,6 +81,7 @@ static PetscErrorCode Solve(const System *system, double patience, Work *work, V
   PetscFunctionBegin;
   PetscCall(PetscOptionsGetString(NULL, NULL, "-mat_type", type, sizeof type, NULL));
   PetscCall(MatDuplicate(system->A, MAT_COPY_VALUES, &work->A));
+  if (system->hermitian) PetscCall(MatSetOption(work->A, MAT_HERMITIAN, PETSC_TRUE));
   PetscCall(MatConvert(work->A, type, MAT_INPLACE_MATRIX, &work->A));
   PetscCall(MatCreateVecs(work->A, &work->x, &work->b));
   PetscCall(VecCopy(system->b, work->b));
@@ -92,11 +110,12 @@ static PetscErrorCode Solve(const System *system, double patience, Work *work, V
 static PetscErrorCode Judge(const System *system, Vec x, Trial *trial)
 {
   PetscReal scale, norm, residual;
+  PetscBool finite;
   Vec r;
 
   PetscFunctionBegin;
   PetscCall(VecNorm(system->b, NORM_INFINITY, &scale));
-  scale = scale >= DBL_MIN ? scale : 1;
+  scale = scale > 0 ? PetscMax(scale, DBL_MIN) : 1;
   PetscCall(VecDuplicate(system->b, &r));
   PetscCall(VecAXPBY(r, 1 / scale, 0, system->b));
   PetscCall(VecNorm(r, NORM_2, &norm));
@@ -105,9 +124,11 @@ static PetscErrorCode Judge(const System *system, Vec x, Trial *trial)
   PetscCall(VecNorm(r, NORM_2, &residual));
   PetscCall(VecDestroy(&r));
   norm = norm > 0 ? norm : 1;
-  if (!PetscIsInfOrNanReal(residual / norm)) trial->residual = residual / norm;
+  PetscCall(AllFinite(x, &finite));
+  finite = (PetscBool)(finite && !PetscIsInfOrNanReal(residual / norm));
+  if (finite) trial->residual = residual / norm;
   trial->tolerance = PetscMax(system->rtol, system->atol / scale / norm);
-  trial->solved = (PetscBool)(trial->residual <= trial->tolerance);
+  trial->solved = (PetscBool)(finite && trial->residual <= trial->tolerance);
   PetscFunctionReturn(0);
 }
 

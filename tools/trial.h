@@ -5,8 +5,9 @@
 /* Plain AIJ and host vectors, so that the residual owes nothing to the solver under trial. */
 typedef struct {
   Mat A;
-  Vec b;
+  Vec b; /* finite */
   PetscReal rtol, atol;
+  PetscBool hermitian;
 } System;
 
 typedef struct {
@@ -22,6 +23,9 @@ typedef struct {
 
 /* The time once every rank has come here. */
 double Now(void);
+
+/* Collective. */
+PetscErrorCode AllFinite(Vec v, PetscBool *finite);
 
 /* Starts the device, so that no solver is charged for that. `cusparse` says that PETSc's own GPU types can run. */
 PetscErrorCode StartDevice(PetscBool *cusparse);
