@@ -51,10 +51,10 @@ static PetscBool TakesFile(const char option[])
 }
 
 /* Nor must it be lost by passing for an option, as in "-b.mtx" and "--rhs=b.mtx", or for the value of one, as in "-rhs b.mtx". */
-static PetscErrorCode RefuseStrayFiles(int argc, char **argv)
+static PetscErrorCode RefuseStrayFiles(char **argv)
 {
   PetscFunctionBegin;
-  for (int i = 2; i < argc; i++) {
+  for (int i = 2; argv[i]; i++) {
     const char *equals = strchr(argv[i], '='), *word = equals && !HoldsMatrixOrVector(argv[i]) ? equals + 1 : argv[i];
 
     PetscCheck(TakesFile(argv[i - 1]) || !HoldsMatrixOrVector(word), PETSC_COMM_SELF, PETSC_ERR_USER_INPUT,
@@ -76,7 +76,7 @@ PetscErrorCode RequestRead(int argc, char **argv, Request *r)
   PetscCheck(r->matrix || help, PETSC_COMM_WORLD, PETSC_ERR_USER_INPUT,
              "The matrix's file comes first, and " DASH_HINT ". Usage: " SYNOPSIS "; -help says more");
   PetscCallMPI(MPI_Comm_rank(PETSC_COMM_WORLD, &rank));
-  if (r->matrix && !r->rhs) PetscCall(ShareError(PETSC_COMM_WORLD, rank == 0 ? RefuseStrayFiles(argc, argv) : 0));
+  if (r->matrix && !r->rhs) PetscCall(ShareError(PETSC_COMM_WORLD, rank == 0 ? RefuseStrayFiles(argv) : 0));
   PetscCall(PetscOptionsGetBool(NULL, NULL, "-compare", &r->compare, NULL));
   PetscCall(PetscOptionsGetString(NULL, NULL, "-solution", r->solution, sizeof r->solution, &has_solution));
   PetscCall(PetscOptionsGetInt(NULL, NULL, "-rhs_column", &r->column, &has_column));
