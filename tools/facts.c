@@ -4,7 +4,7 @@
 /* Files are often written with 15 digits or fewer, from triangles that were assembled apart. */
 static const double rounding = 1e-12;
 
-enum { ENTRIES, EMPTY, POSITIVE, ZERO, DOMINANT, ASYMMETRIC, SUMS };
+enum { ENTRIES, EMPTY, POSITIVE, ZERO, DOMINANT, ASYMMETRIC, COMPLEX, SUMS };
 enum { MINUS_SHORTEST, LONGEST, BANDWIDTH, MAXIMA };
 
 typedef struct {
@@ -36,6 +36,7 @@ static void CountRow(PetscInt index, Row row, Row adjoint, PetscInt64 sums[], Pe
   for (PetscInt i = 0; i < row.length; i++) {
     if (row.cols[i] == index) diagonal = row.values[i];
     norm += PetscAbsScalar(row.values[i]);
+    sums[COMPLEX] += PetscImaginaryPart(row.values[i]) != 0;
     maxima[BANDWIDTH] = PetscMax(maxima[BANDWIDTH], PetscAbsInt(row.cols[i] - index));
   }
   sums[ENTRIES] += row.length;
@@ -80,7 +81,8 @@ PetscErrorCode FactsGather(Mat A, Facts *facts)
                    .positive_diagonals = sums[POSITIVE],
                    .zero_diagonals = sums[ZERO],
                    .dominant_rows = sums[DOMINANT],
-                   .hermitian = (PetscBool)(sums[ASYMMETRIC] == 0)};
+                   .hermitian = (PetscBool)(sums[ASYMMETRIC] == 0),
+                   .real = (PetscBool)(sums[COMPLEX] == 0)};
   PetscFunctionReturn(0);
 }
 

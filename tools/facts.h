@@ -8,6 +8,7 @@ typedef struct {
   PetscInt64 empty_rows; /* with no entry other than zeros */
   PetscInt64 positive_diagonals, zero_diagonals, dominant_rows;
   PetscBool hermitian; /* to rounding */
+  PetscBool real;
 } Facts;
 
 /* Collective. A is plain AIJ. */

@@ -165,13 +165,12 @@ static PetscErrorCode Run(int argc, char **argv, int *status)
   if (*request.solution)
     PetscCall(CheckSolutionPath(PETSC_COMM_WORLD, request.solution, (const char *[]){request.matrix, request.rhs, NULL}));
 
-  System system = {.rtol = request.rtol, .atol = request.atol};
+  System system = {.facts = &facts, .rtol = request.rtol, .atol = request.atol};
   double clock = Now();
   PetscCall(StartDevice(&cusparse));
   PetscCall(EndPhase("start-up", &clock));
   PetscCall(LoadSystem(&request, &system, &known, &source, &clock));
   PetscCall(FactsGather(system.A, &facts));
-  system.hermitian = facts.hermitian;
   if (facts.zero_diagonals) PetscCall(StoreDiagonal(system.A));
   PetscCall(EndPhase("inspect", &clock));
   PetscCall(PetscPrintf(PETSC_COMM_WORLD, "\nrhs         %s\n", source));

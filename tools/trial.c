@@ -81,7 +81,9 @@ static PetscErrorCode Solve(const System *system, double patience, Work *work, V
   PetscFunctionBegin;
   PetscCall(PetscOptionsGetString(NULL, NULL, "-mat_type", type, sizeof type, NULL));
   PetscCall(MatDuplicate(system->A, MAT_COPY_VALUES, &work->A));
-  if (system->hermitian) PetscCall(MatSetOption(work->A, MAT_HERMITIAN, PETSC_TRUE));
+  /* Only SBAIJ needs to be told, and PETSc's own ICC can crash on a matrix that is marked Hermitian and not symmetric. */
+  if (system->facts->hermitian && strstr(type, MATSBAIJ))
+    PetscCall(MatSetOption(work->A, system->facts->real ? MAT_SYMMETRIC : MAT_HERMITIAN, PETSC_TRUE));
   PetscCall(MatConvert(work->A, type, MAT_INPLACE_MATRIX, &work->A));
   PetscCall(MatCreateVecs(work->A, &work->x, &work->b));
   PetscCall(VecCopy(system->b, work->b));

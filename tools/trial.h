@@ -7,7 +7,7 @@ typedef struct {
   Mat A;
   Vec b; /* finite */
   PetscReal rtol, atol;
-  PetscBool hermitian;
+  const Facts *facts;
 } System;
 
 typedef struct {
