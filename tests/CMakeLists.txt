@@ -55,7 +55,8 @@ add_runs(unknown_device RANKS 1 EXPECT "Unknown option \"?tpu" COMMAND @RANKS@ $
 add_runs(missing_gpu RANKS 1 EXPECT "-gpuaij_device cuda was given, but there is no usable GPU"
          COMMAND env CUDA_VISIBLE_DEVICES=-1 @RANKS@ ${example} -pc_type gpuilu -gpuaij_device cuda)
 add_runs(unused_gpu RANKS 1 EXPECT "^CONVERGED_RTOL" COMMAND env CUDA_VISIBLE_DEVICES=-1 @RANKS@ ${example} -gpuaij_device cuda)
-add_runs(fallback RANKS 2 EXPECT "^gpuaij: running on the host[^\n]*\n[^\n]*CONVERGED_RTOL"
+set(notice "gpuaij: running on the host[^\n]*\n")
+add_runs(fallback RANKS 2 EXPECT "^(${notice}CONVERGED_RTOL[^\n]*\n|CONVERGED_RTOL[^\n]*\n${notice})$"
          COMMAND env CUDA_VISIBLE_DEVICES=-1 @RANKS@ ${example} -pc_type gpuilu -gpuaij_device auto)
 add_runs(example_pivoting RANKS 1 EXPECT "-9.0 +-2.5 +1.5\n +6.0 +2.0 +-1.0\n +1.0 +0.0 +0.0" COMMAND @RANKS@ $<TARGET_FILE:pivoting> ${load} -pc_type gpuilu)
 

@@ -88,7 +88,8 @@ static Totals measure(Cholesky *cholesky, const Levelled *tree)
   Totals totals = {.update_scalars = place_updates(tree)};
   CholeskySize *size = &cholesky->size;
   *size = (CholeskySize){.fronts = tree->count, .levels = tree->levels};
-  for (Front *front = tree->fronts; front < tree->fronts + tree->count; front++) {
+  for (int f = 0; f < tree->count; f++) {
+    Front *front = &tree->fronts[f];
     const int64_t k = front->pivots, m = front->boundary, tiles = front_tiles(front);
     front->factor = cholesky->factor_scalars;
     front->first_boundary = (int)totals.boundary_rows;

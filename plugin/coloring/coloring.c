@@ -62,10 +62,11 @@ static PetscErrorCode MatColoringApply_GPU(MatColoring mc, ISColoring *coloring)
   PetscCall(MatGetIndexUnit(A, &unit));
   vertices = A->cmap->n / unit;
   PetscCall(PetscMalloc1(vertices, &colors));
-  if (sequential) PetscCall(ColorOneRank(A, unit, (int)mc->dist, colors, &count));
-  else PetscCall(ColorAcrossRanks(A, (int)mc->dist, colors, &count));
+  const PetscErrorCode error =
+      sequential ? ColorOneRank(A, unit, (int)mc->dist, colors, &count) : ColorAcrossRanks(A, (int)mc->dist, colors, &count);
 
-  if (count > PetscMin(mc->maxcolors, MOST_COLORS)) PetscCall(PetscFree(colors));
+  if (error || count > PetscMin(mc->maxcolors, MOST_COLORS)) PetscCall(PetscFree(colors));
+  PetscCall(error);
   PetscCheck(count <= MOST_COLORS, comm, PETSC_ERR_ARG_OUTOFRANGE,
              "The graph needs more than the %d colours that PETSc's ISColoringValue holds; at distance 2 each entry of a row needs its own",
              MOST_COLORS);
