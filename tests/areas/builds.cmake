@@ -31,7 +31,7 @@ function(watch_all_tests)
 
   # These provoke errors, and PETSc releases nothing as an error unwinds.
   set(raising ${tests})
-  list(FILTER raising INCLUDE REGEX "/(failures|cholesky_failures|degenerate|allocations|solve_bad_files|solve_bad_options)/")
+  list(FILTER raising INCLUDE REGEX "/(failures|cholesky_failures|degenerate|allocations|solve_(bad_.*|extremes|stray_files|dashes|info|several_objects|usage))/")
   set_property(TEST ${raising} APPEND PROPERTY ENVIRONMENT GPUAIJ_RAISES_ERRORS=1)
 
   if(GPUAIJ_SANITIZE)
