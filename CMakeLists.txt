@@ -14,9 +14,8 @@ set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 list(PREPEND CMAKE_INSTALL_RPATH "$ORIGIN/../lib")
 set(CMAKE_INSTALL_RPATH_USE_LINK_PATH ON)
 add_compile_options("$<$<COMPILE_LANGUAGE:C>:-Wall;-Wextra;-Wshadow;-Wno-missing-field-initializers>" "$<$<COMPILE_LANGUAGE:CUDA>:-Xcompiler=-Wall>")
-# False alarms: Clang's for a long string in a table, and GCC's for kernels whose sizes are not inlined.
-add_compile_options($<$<COMPILE_LANG_AND_ID:C,Clang>:-Wno-string-concatenation>
-                    $<$<AND:$<COMPILE_LANG_AND_ID:C,GNU>,$<CONFIG:MinSizeRel>>:-Wno-maybe-uninitialized>)
+# A false alarm, for kernels whose sizes are not inlined.
+add_compile_options($<$<AND:$<COMPILE_LANG_AND_ID:C,GNU>,$<CONFIG:MinSizeRel>>:-Wno-maybe-uninitialized>)
 if(GPUAIJ_WERROR)
   add_compile_options("$<$<COMPILE_LANGUAGE:C>:-Werror>" "$<$<COMPILE_LANGUAGE:CUDA>:-Werror=all-warnings;-Xcompiler=-Werror>")
 endif()

@@ -4,9 +4,9 @@
      -ksp_type gpucg
      -ksp_cg_type hermitian|symmetric   with complex scalars
 
-   An iteration makes two reductions, or three if the preconditioner goes through PETSc.
-   x is updated one step late, in the pass that makes the next direction: that reads
-   the direction once less, and by then the host has seen that the step was sound. */
+   An iteration makes two reductions, or three if the preconditioner goes through PETSc. x is updated one step late,
+   in the pass that makes the next direction: that reads the direction once less, and by then the host has seen that the
+   step was sound. */
 #include "krylov.h"
 
 typedef struct {

@@ -12,8 +12,7 @@ PetscErrorCode FactorRefuse(MPI_Comm comm, Refused what, PetscBool asked)
       [REFUSED_OTHER_SOLVER] = "a -pc_factor_mat_solver_type other than gpu in gpuilu, gpuicc and gpucholesky",
       [REFUSED_ON_HOST] = "-pc_factor_mat_factor_on_host or _solve_on_host; -gpuaij_device host runs everything there",
       [REFUSED_SYMMETRIC_SIDE] = "applying half of a factor, as -ksp_pc_side symmetric and qcg do; use the left side, with cg or minres",
-      [REFUSED_EXCHANGES] = "different orders of rows and columns (-pc_factor_nonzeros_along_diagonal) with Cholesky, incomplete Cholesky "
-                            "or -pc_gpuilu_blocks"};
+      [REFUSED_EXCHANGES] = "exchanging columns (-pc_factor_nonzeros_along_diagonal) with any Cholesky, or with -pc_gpuilu_blocks"};
 
   PetscFunctionBegin;
   PetscCheck(!asked, comm, PETSC_ERR_SUP, "gpuaij does not support %s", texts[what]);
