@@ -27,6 +27,11 @@ function(add_runs name)
   endforeach()
 endfunction()
 
+function(add_host_runs)
+  set(executors host)
+  add_runs(${ARGV})
+endfunction()
+
 add_library(support STATIC support.c matrices.c)
 target_link_libraries(support PUBLIC matrix_market)
 

@@ -96,10 +96,8 @@ add_tutorial(ts_ex5 -da_grid_x 33 -da_grid_y 33 -ts_max_steps 3 -ts_dt 10 -ts_ad
 
 # ex10 reads the system that ex2 saves.
 set(system ${CMAKE_CURRENT_BINARY_DIR}/ksp_ex2.bin)
-foreach(executors host)
-  add_runs(ksp_ex2.save RANKS 1 NEEDS ${CMAKE_CURRENT_BINARY_DIR}/ksp_ex2 COMMAND @RANKS@ ${CMAKE_CURRENT_BINARY_DIR}/ksp_ex2 ${load}
-           -m 30 -n 20 -mat_type gpuaij -ksp_view_mat binary:${system} -ksp_view_rhs binary:${system}::append)
-endforeach()
+add_host_runs(ksp_ex2.save RANKS 1 NEEDS ${CMAKE_CURRENT_BINARY_DIR}/ksp_ex2 COMMAND @RANKS@ ${CMAKE_CURRENT_BINARY_DIR}/ksp_ex2 ${load}
+              -m 30 -n 20 -mat_type gpuaij -ksp_view_mat binary:${system} -ksp_view_rhs binary:${system}::append)
 set_tests_properties(host/ksp_ex2.save/1 PROPERTIES FIXTURES_SETUP system)
 add_tutorial(ksp_ex10 -f ${system} -permute rcm ${mat} ${ilu})
 foreach(executor IN LISTS executors)
@@ -150,7 +148,5 @@ add_tutorial(mat_ex18 ${mat} -bs 2 -nonlocal_bc EVENTS Mult RANKS 2)
 add_tutorial(mat_ex93 ${mat} EVENTS Mult RANKS 2)
 add_tutorial(mat_ex111 ${dm_and_interpolation} EVENTS Mult RANKS 1)
 add_tutorial(mat_ex123 ${mat} -loc -neg EVENTS Mult RANKS 3)
-foreach(executors host)
-  add_runs(petsc_tests RANKS 1 NEEDS "${GPUAIJ_TUTORIALS}/../config/testparse.py" EXPECT "\npasses: [0-9]+ runs of 1 programs\n$"
-           COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/petsc_tests.py ${PROJECT_BINARY_DIR} ex19)
-endforeach()
+add_host_runs(petsc_tests RANKS 1 NEEDS "${GPUAIJ_TUTORIALS}/../config/testparse.py" EXPECT "\npasses: [0-9]+ runs of 1 programs\n$"
+              COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/petsc_tests.py ${PROJECT_BINARY_DIR} ex19)

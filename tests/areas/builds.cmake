@@ -1,8 +1,6 @@
 # Unsupported PETSc builds, several hosts, the sanitizers and the fuzzer.
 
-foreach(executors host)
-  add_runs(refusals RANKS 1 COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/refusals ${PETSC_CONF})
-endforeach()
+add_host_runs(refusals RANKS 1 COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/refusals ${PETSC_CONF})
 
 add_runs(hosts RANKS 6 COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/hosts @RANKS@ $<TARGET_FILE:test_hosts> ${load})
 

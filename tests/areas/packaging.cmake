@@ -2,11 +2,6 @@
 
 set(GPUAIJ_OTHER_PETSC "" CACHE STRING "Files libpetsc.so of other PETSc builds, in which the plugin must refuse to run")
 
-function(add_host_runs)
-  set(executors host)
-  add_runs(${ARGV})
-endfunction()
-
 set(scripts ${CMAKE_CURRENT_SOURCE_DIR})
 
 foreach(route install archive clone)
