@@ -1,18 +1,12 @@
 /* The host executor: the same row functions on the same layouts, in plain loops. */
 #include "lanes.h"
 #include "fronts.h"
+#include "kernels.h"
 #include "../executor.h"
-#include "../rows/columns.h"
 #include "../rows/factor.h"
 #include "../rows/loops.h"
-#include "../rows/product.h"
-#include "../rows/sweep.h"
-#include "../rows/vector.h"
-#include <limits.h>
 #include <stdlib.h>
 #include <unistd.h>
-
-static const Team alone = {0, 1};
 
 static void nothing_pending(Device *device)
 {
@@ -131,33 +125,6 @@ ROW_LOOPS(DEFINE_LOOP)
   }
 ORDERED_LOOPS(DEFINE_ORDERED_LOOP)
 
-ROW_FN void multiply_rows(int strip, const ProductTask task)
-{
-  for (int row = 0; row < task.matrix.pattern.rows; row++) multiply_row(strip, &task, row, task.long_length, alone);
-  for (int i = 0; i < task.long_count; i++) multiply_row(strip, &task, task.long_rows[i], INT_MAX, alone);
-}
-
-static void multiply(Device *device, const ProductTask *task)
-{
-  (void)device;
-#define CALL(strip) multiply_rows(strip, *task)
-  WITH_STRIP(task->matrix.bs, CALL)
-#undef CALL
-}
-
-ROW_FN void multiply_columns_rows(int strip, const ColumnsTask task)
-{
-  for (int row = 0; row < task.product.matrix.pattern.rows; row++) multiply_columns_row(strip, true, &task, row, alone);
-}
-
-static void multiply_columns(Device *device, const ColumnsTask *task)
-{
-  (void)device;
-#define CALL(strip) multiply_columns_rows(strip, *task)
-  WITH_STRIP(task->product.matrix.bs, CALL)
-#undef CALL
-}
-
 ROW_FN void factor_rows(int strip, const FactorTask task, char *workspace)
 {
   for (int row = 0; row < task.upper.pattern.rows; row++) factor_row(strip, &task, row, workspace, alone);
@@ -172,38 +139,6 @@ static void factor(Device *device, const FactorTask *task)
   WITH_STRIP(task->upper.bs, CALL)
 #undef CALL
   arena_release(&scratch);
-}
-
-ROW_FN void sweep_slices(Shape shape, const SweepTask task)
-{
-  for (int turn = 0; turn < task.end_slice - task.first_slice; turn++) {
-    const int *first = task.slices.first + (task.backward ? task.end_slice - 1 - turn : task.first_slice + turn);
-    for (int row = first[0]; row < first[1]; row++) sweep_row(shape, &task, row, first[0], alone);
-  }
-}
-
-static void sweep(Device *device, const SweepTask *task)
-{
-  (void)device;
-#define CALL(strip) sweep_slices((Shape){strip, task->triangle.storage != STORE_DOUBLE, task->wait, true}, *task)
-  WITH_STRIP(task->triangle.bs, CALL)
-#undef CALL
-}
-
-ROW_FN void pass_elements(VectorShape shape, const VectorTask task)
-{
-  Scalar coefficients[MOST_UPDATES * MOST_TERMS], sums[MOST_DOTS] = {0};
-  for (int k = 0; k < shape.updates * shape.terms; k++) coefficients[k] = vector_coefficient(shape, &task, k);
-  for (int i = 0; i < task.length; i++) vector_element(shape, &task, coefficients, i, sums);
-  for (int d = 0; d < shape.dots; d++) store_dot(&task, d, sums[d]);
-}
-
-static void vector_pass(Device *device, const VectorTask *task)
-{
-  (void)device;
-#define CALL(updates, terms, dots) pass_elements((VectorShape){updates, terms, dots}, *task)
-  WITH_VECTOR_SHAPE(task, CALL);
-#undef CALL
 }
 
 #define ENTRY(name, Task) .name = (name),
@@ -223,11 +158,11 @@ static const Executor host_executor = {.close = nothing_pending,
                                        .scan = scan,
                                        .sort_pairs = sort_pairs,
                                        .sort_rows = sort_rows,
-                                       .multiply = multiply,
-                                       .multiply_columns = multiply_columns,
+                                       .multiply = host_multiply,
+                                       .multiply_columns = host_multiply_columns,
                                        .factor = factor,
-                                       .sweep = sweep,
-                                       .vector_pass = vector_pass,
+                                       .sweep = host_sweep,
+                                       .vector_pass = host_vector_pass,
                                        .factor_tiles = host_factor_tiles,
                                        .sweep_tree = host_sweep_tree,
                                        ROW_LOOPS(ENTRY) ORDERED_LOOPS(ENTRY)};
