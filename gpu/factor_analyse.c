@@ -1,5 +1,5 @@
 /* The analysis of an incomplete factorization: its order, its pattern and its schedules. */
-#include "factor.h"
+#include "elimination.h"
 #include "fill.h"
 #include <limits.h>
 
@@ -23,28 +23,6 @@ void triangle_schedule(Factor *factor, Triangle *triangle)
   triangle->schedule = schedule_cut(&factor->arena, &factor->levels, rule);
   /* Short columns save bandwidth at the price of latency, which is what sweeps that wait are short of. */
   if (!factor_sweeps_wait(factor)) pattern_shorten(&factor->arena, &triangle->matrix.pattern);
-}
-
-/* A lane takes about three scalar columns of its row's workspace. Four slices of the largest size fit the 48 kB of
-   shared memory that a kernel has by default. */
-enum { SLICE_COLUMNS = 3 * WARP, MOST_SLICE_BYTES = 11 * 1024 };
-
-static void schedule_elimination(Factor *factor)
-{
-  Arena *arena = &factor->arena;
-  Device *device = arena->device;
-  const int bs = factor->plan.bs, most_room = (int)(MOST_SLICE_BYTES / workspace_block_bytes(bs));
-  const int least_room = larger(1, smaller(SLICE_COLUMNS / bs, most_room));
-  const int *lower = factor->triangles.lower.matrix.pattern.start, *upper = factor->triangles.upper.matrix.pattern.start;
-  /* With a lane for each column of a typical row of U, a lower block takes one step. */
-  const int lanes = (int)((int64_t)factor->triangles.upper.matrix.pattern.entries * bs / larger(factor->levels.rows, 1));
-  factor->elimination = schedule_cut(arena, &factor->levels, (LaneRule){lower, upper, WORKSPACE_EXTRA, WARP, least_room, lanes});
-
-  int *longest = arena_zero_ints(arena, 1), *overflow = arena_zero_ints(arena, 1);
-  DEVICE_RUN(device, size_workspace, factor->levels.rows, 1, &(WorkspaceTask){lower, upper, most_room, longest, overflow});
-  factor->room = smaller(most_room, larger(least_room, device_read_int(device, longest)));
-  factor->overflow = device_read_int(device, overflow);
-  factor->report = ARENA_NEW(arena, FactorReport, 1);
 }
 
 /* The pattern to be factored, numbered in the order of elimination. */
