@@ -1,15 +1,21 @@
-add_library(problems STATIC problems.c)
+file(GLOB problem_sources CONFIGURE_DEPENDS problems/*.c)
+add_library(problems STATIC ${problem_sources} timing.c)
 target_include_directories(problems PUBLIC .)
 target_link_libraries(problems PUBLIC gpuaij::petsc)
 
+# Only this target needs Gmsh.
+set(mesh ${CMAKE_CURRENT_BINARY_DIR}/flange.msh)
+add_custom_target(mesh COMMAND gmsh -3 -v 2 ${CMAKE_CURRENT_SOURCE_DIR}/problems/flange.geo -o ${mesh} VERBATIM)
+target_compile_definitions(problems PRIVATE DEFAULT_MESH="${mesh}")
+
 # An ordinary PETSc program: it does not link the plugin.
-add_executable(gpuaij-bench bench.c suites.c measure.c cusparse_peers.c)
+add_executable(gpuaij-bench bench.c cusparse_peers.c measure.c suites.c system.c table.c ../tools/errors.c)
 target_link_libraries(gpuaij-bench PRIVATE problems matrix_market)
 
-add_executable(gpuaij-bench-communication communication.c measure.c)
+add_executable(gpuaij-bench-communication communication.c)
 target_link_libraries(gpuaij-bench-communication PRIVATE problems)
 
-add_executable(gpuaij-bench-arrays arrays.c measure.c)
+add_executable(gpuaij-bench-arrays arrays.c)
 target_link_libraries(gpuaij-bench-arrays PRIVATE problems gpuaij)
 
 find_package(OpenMP COMPONENTS C)

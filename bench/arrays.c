@@ -1,12 +1,12 @@
 static const char help[] = "Times the ways into gpuaij beside their peers, checks every answer, and prints Markdown tables.\n"
                            "It runs on one rank, and needs a GPU and a CUDA build of PETSc with real scalars and 32-bit indices.\n"
                            "  -suite A,B     coo, dense, product (default: all)\n"
-                           "  -problems A,B  for coo and product: NAME[:EDGE[:BLOCK SIZE]]\n"
+                           "  -problems A,B  for coo and product: NAME[:EDGE[:BLOCK SIZE]][@ROWS]\n"
                            "  -dense A,B     for dense: ROWS:COLUMNS:ENTRIES IN A ROW\n\n";
 
 #include "gpuaij.h"
-#include "measure.h"
 #include "problems.h"
+#include "timing.h"
 
 #if defined(PETSC_HAVE_CUDA) && !defined(PETSC_USE_COMPLEX) && !defined(PETSC_USE_64BIT_INDICES)
   #include <cuda_runtime.h>

@@ -1,174 +1,158 @@
-static const char help[] = "Times gpuaij beside its peers, checks every answer on the host, and prints Markdown tables.\n"
-                           "  -suite A,B     what to compare (default: ilu); an unknown name lists them\n"
-                           "  -problems A,B  instead of the suite's own: NAME[:EDGE[:BLOCK SIZE]]\n"
-                           "  -file PATH     instead of any problem: a PETSc binary file, or a Matrix Market file named *.mtx\n"
-                           "  -seed N        of the coefficients and the right-hand side\n"
-                           "  -only TEXT     only the configurations whose label holds this\n"
-                           "  -max_it N      of a solve\n"
-                           "  -check 0       do not repeat each application on the CPU\n\n";
+static const char help[] =
+    "Times gpuaij beside its peers, checks every answer on the host, and prints Markdown tables.\n"
+    "  -suite A,B     what to compare (default: ilu); an unknown name lists them\n"
+    "  -problems A,B  instead of the suite's own: NAME[:EDGE[:BLOCK SIZE]][@ROWS], or a file's path with a slash in it\n"
+    "  -rows M,N      run each problem with about this many rows\n"
+    "  -file PATH     instead of any problem: a PETSc binary file, or a Matrix Market file named *.mtx\n"
+    "  -mesh PATH     Gmsh's file for the problems mesh and mesh_rcm\n"
+    "  -seed N        of the coefficients and the right-hand side\n"
+    "  -only TEXT     only the configurations whose label holds this\n"
+    "  -max_it N      of a solve\n"
+    "  -check 0       compare the applications with each other, and not with the CPU's\n\n";
 
-#include "matrix_market.h"
-#include "problems.h"
-#include "suites.h"
+#include "errors.h"
+#include "table.h"
 
-static const char *const phase_names[PHASES] = {"MatMult",    "new values", "set-up",         "refactor", "apply",
-                                                "apply to 8", "solve",      "set-up + solve", "colour"};
+enum { OURS, PEERS, OTHERS, GROUPS };
+enum { MOST_KEPT = 64 };
 
-enum { GROUPS = 3 };
+/* Systems that a later suite may ask for again. */
+static struct {
+  char *name;
+  System system;
+} kept[MOST_KEPT];
+
+static PetscBool keeping, failed;
 
 typedef struct {
-  char only[64];
-  PetscInt seed;
-  int problems;
+  int count[PHASES], problems;
   double log_sum[PHASES], worst[PHASES];
 } Tally;
 
-static PetscErrorCode Load(const char path[], Mat *A)
+/* Lets the run go on after an error, and gives its message. Only a file may be unfit for a solver, and no answer may be wrong. */
+static const char *Survive(PetscErrorCode error, PetscBool is_file)
 {
-  const char *suffix = strrchr(path, '.');
-  PetscViewer viewer;
-
-  PetscFunctionBeginUser;
-  if (suffix && strcasecmp(suffix, ".mtx") == 0) {
-    PetscCall(MatrixMarketRead(PETSC_COMM_WORLD, path, A));
-    PetscFunctionReturn(0);
-  }
-  PetscCall(PetscViewerBinaryOpen(PETSC_COMM_WORLD, path, FILE_MODE_READ, &viewer));
-  PetscCall(MatCreate(PETSC_COMM_WORLD, A));
-  PetscCall(MatSetType(*A, MATAIJ));
-  PetscCall(MatLoad(*A, viewer));
-  PetscCall(PetscViewerDestroy(&viewer));
-  PetscFunctionReturn(0);
+  if (!error) return "";
+  MeetAfterError();
+  if (!is_file || error == PETSC_ERR_PLIB) failed = PETSC_TRUE;
+  return ErrorMessage();
 }
 
-/* A file is solved by BiCGStab, which asks nothing of its matrix. */
-static PetscErrorCode MakeSystem(const char name[], PetscBool is_file, int seed, System *system)
+static void Count(const double ours[], const double peers[], double ratios[], Tally *tally)
 {
-  Problem problem;
-
-  PetscFunctionBeginUser;
-  *system = (System){0};
-  if (is_file) {
-    PetscCall(Load(name, &system->A));
-  } else {
-    PetscCall(ProblemParse(name, &problem));
-    problem.seed = seed;
-    system->symmetric = (PetscBool)(problem.wind == 0);
-    PetscCall(ProblemMatrix(&problem, &system->A));
-    if (system->symmetric) PetscCall(MatSetOption(system->A, MAT_SPD, PETSC_TRUE));
-  }
-  PetscCall(ProblemRightHandSide(system->A, seed, &system->b));
-  PetscFunctionReturn(0);
-}
-
-static PetscErrorCode PrintHeader(const Suite *suite)
-{
-  PetscFunctionBeginUser;
-  PetscCall(PetscPrintf(PETSC_COMM_WORLD, "\n### %s (ms)\n\n| problem | |", suite->title));
-  for (int phase = 0; phase < PHASES; phase++)
-    if (suite->phases & PHASE(phase)) PetscCall(PetscPrintf(PETSC_COMM_WORLD, " %s |", phase_names[phase]));
-  PetscCall(PetscPrintf(PETSC_COMM_WORLD, " |\n|---|---|---|"));
-  for (int phase = 0; phase < PHASES; phase++)
-    if (suite->phases & PHASE(phase)) PetscCall(PetscPrintf(PETSC_COMM_WORLD, "---|"));
-  PetscCall(PetscPrintf(PETSC_COMM_WORLD, "\n"));
-  PetscFunctionReturn(0);
-}
-
-static PetscErrorCode PrintRow(const Suite *suite, const char problem[], const char label[], const double values[], const char unit[],
-                               const Result *result)
-{
-  char row[1024];
-  int length = snprintf(row, 400, "| %.200s | %.100s |", problem, label);
-
-  PetscFunctionBeginUser;
   for (int phase = 0; phase < PHASES; phase++) {
-    const int decimals = values[phase] >= 100 ? 0 : values[phase] >= 10 ? 1 : values[phase] >= 1 ? 2 : 3;
-
-    if (!(suite->phases & PHASE(phase))) continue;
-    if (isfinite(values[phase])) length += snprintf(row + length, 40, " %.*f%s |", decimals, values[phase], unit);
-    else length += snprintf(row + length, 40, " failed |");
+    ratios[phase] = isfinite(ours[phase]) && isfinite(peers[phase]) ? peers[phase] / ours[phase] : 0;
+    if (ratios[phase] == 0) continue;
+    tally->log_sum[phase] += log(ratios[phase]);
+    tally->worst[phase] = tally->count[phase]++ ? fmin(tally->worst[phase], ratios[phase]) : ratios[phase];
   }
-  if (result && result->iterations)
-    length += snprintf(row + length, 80, " %d iterations to %.1e;", (int)result->iterations, (double)result->residual);
-  if (result && result->colors) length += snprintf(row + length, 80, " %d colours;", (int)result->colors);
-  if (result && result->memory_ratio > 0) length += snprintf(row + length, 80, " memory %.2f CSR;", result->memory_ratio);
-  PetscCall(PetscPrintf(PETSC_COMM_WORLD, "%.*s |\n", length - (row[length - 1] == ';'), row));
-  PetscFunctionReturn(0);
+  tally->problems++;
 }
 
-static PetscErrorCode RunProblem(const Suite *suite, const char name[], PetscBool is_file, PetscBool quiet, Tally *tally)
+/* Without a tally it prints nothing. A peer is cut off once its solve alone has taken longer than another peer's set-up and solve. */
+static PetscErrorCode Race(const Suite *suite, const char name[], PetscBool is_file, System *system, Tally *tally)
 {
   const Configuration *const groups[GROUPS] = {suite->ours, suite->peers, suite->others};
   double best[GROUPS][PHASES], ratios[PHASES];
   PetscBool ran[GROUPS] = {PETSC_FALSE};
-  System system, colored = {0};
-  int colors;
+  char only[64] = "";
+  PetscInt rows;
 
   PetscFunctionBeginUser;
-  PetscCall(MakeSystem(name, is_file, (int)tally->seed, &system));
-  colored.symmetric = system.symmetric;
-  for (int group = 0; group < GROUPS; group++)
+  PetscCall(PetscOptionsGetString(NULL, NULL, "-only", only, sizeof only, NULL));
+  PetscCall(MatGetSize(system->A, &rows, NULL));
+  for (int group = 0; group < GROUPS; group++) {
+    for (int phase = 0; phase < PHASES; phase++) best[group][phase] = INFINITY;
     for (const Configuration *c = groups[group]; c->label; c++) {
-      Result result;
+      Result result = {0};
 
-      if (!strstr(c->label, tally->only)) continue;
-      if (c->precolored && !colored.A) PetscCall(FirstFit(system.A, system.b, &colors, &colored.A, &colored.b));
-      if (c->direct) PetscCall(c->direct(&system, &result));
-      else PetscCall(Measure(c->precolored ? &colored : &system, c, suite->phases, &result));
-      result.ms[TOTAL] = result.ms[SET_UP] + result.ms[SOLVE];
-      if (!quiet) PetscCall(PrintRow(suite, name, c->label, result.ms, "", &result));
+      if (!strstr(c->label, only)) continue;
+      const double limit_ms = group == PEERS && tally ? best[PEERS][TOTAL] : INFINITY;
+      const char *note = Survive(Measure(system, c, suite->phases, limit_ms, &result), is_file);
+      if (tally) PetscCall(PrintResult(suite, name, rows, c->label, &result, note));
       for (int phase = 0; phase < PHASES; phase++)
-        best[group][phase] = ran[group] ? fmin(best[group][phase], result.ms[phase]) : result.ms[phase];
+        if (result.ms[phase] > 0) best[group][phase] = fmin(best[group][phase], result.ms[phase]);
       ran[group] = PETSC_TRUE;
     }
-  if (ran[0] && ran[1] && !quiet) {
-    for (int phase = 0; phase < PHASES; phase++) {
-      ratios[phase] = best[1][phase] / best[0][phase];
-      tally->log_sum[phase] += log(ratios[phase]);
-      tally->worst[phase] = tally->problems ? fmin(tally->worst[phase], ratios[phase]) : ratios[phase];
-    }
-    tally->problems++;
-    PetscCall(PrintRow(suite, name, "speed-up", ratios, "x", NULL));
   }
-  for (System *all[] = {&system, &colored, NULL}, **s = all; *s; s++) {
-    PetscCall(MatDestroy(&(*s)->A));
-    PetscCall(VecDestroy(&(*s)->b));
+  PetscCall(SystemRelease(system));
+  if (!tally || !ran[OURS] || !ran[PEERS]) PetscFunctionReturn(0);
+  Count(best[OURS], best[PEERS], ratios, tally);
+  PetscCall(PrintRatios(suite, name, rows, "speed-up", ratios));
+  PetscFunctionReturn(0);
+}
+
+static PetscErrorCode RunProblem(const Suite *suite, const char name[], PetscBool is_file, Tally *tally)
+{
+  System made = {0};
+  int i = 0;
+
+  PetscFunctionBeginUser;
+  while (i < MOST_KEPT && kept[i].name && strcmp(kept[i].name, name) != 0) i++;
+  if (i < MOST_KEPT && kept[i].name) {
+    PetscCall(Race(suite, name, is_file, &kept[i].system, tally));
+    PetscFunctionReturn(0);
+  }
+  const char *note = Survive(SystemMake(name, is_file, &made), is_file);
+  if (*note) PetscCall(PrintResult(suite, name, 0, "", &(Result){0}, note));
+  else PetscCall(Race(suite, name, is_file, &made, tally));
+  if (!*note && keeping && i < MOST_KEPT) {
+    PetscCall(PetscStrallocpy(name, &kept[i].name));
+    kept[i].system = made;
+  } else {
+    PetscCall(SystemDestroy(&made));
+  }
+  PetscFunctionReturn(0);
+}
+
+static PetscErrorCode RunSizes(const Suite *suite, const char name[], Tally *tally)
+{
+  char sizes[256] = "", sized[256], *rest;
+
+  PetscFunctionBeginUser;
+  PetscCall(PetscOptionsGetString(NULL, NULL, "-rows", sizes, sizeof sizes, NULL));
+  if (!*sizes || strpbrk(name, "/@")) {
+    PetscCall(RunProblem(suite, name, (PetscBool)(strchr(name, '/') != NULL), tally));
+    PetscFunctionReturn(0);
+  }
+  for (char *size = strtok_r(sizes, ",", &rest); size; size = strtok_r(NULL, ",", &rest)) {
+    PetscCall(PetscSNPrintf(sized, sizeof sized, "%s@%s", name, size));
+    PetscCall(RunProblem(suite, sized, PETSC_FALSE, tally));
   }
   PetscFunctionReturn(0);
 }
 
 static PetscErrorCode RunSuite(const Suite *suite)
 {
-  char list[PETSC_MAX_PATH_LEN], warm_up[128], *rest;
-  Tally tally = {.seed = 1};
+  char list[4 * PETSC_MAX_PATH_LEN], *rest;
+  Tally tally = {0};
   double means[PHASES];
   PetscBool is_file;
 
   PetscFunctionBeginUser;
-  PetscCall(PetscOptionsGetInt(NULL, NULL, "-seed", &tally.seed, NULL));
-  PetscCall(PetscOptionsGetString(NULL, NULL, "-only", tally.only, sizeof tally.only, NULL));
   PetscCall(PetscStrncpy(list, suite->problems, sizeof list));
   PetscCall(PetscOptionsGetString(NULL, NULL, "-problems", list, sizeof list, NULL));
   PetscCall(PetscOptionsGetString(NULL, NULL, "-file", list, sizeof list, &is_file));
 
-  /* A small problem first, so that loading the libraries is in nobody's time. */
-  PetscCall(PetscSNPrintf(warm_up, sizeof warm_up, "%.*s:12", (int)strcspn(suite->problems, ":,"), suite->problems));
-  PetscCall(RunProblem(suite, warm_up, PETSC_FALSE, PETSC_TRUE, &tally));
+  /* Small problems first, so that loading the libraries and their kernels is in nobody's time. */
+  PetscCall(RunProblem(suite, "diffusion7:24", PETSC_FALSE, NULL));
+  PetscCall(RunProblem(suite, "block27:8", PETSC_FALSE, NULL));
   PetscCall(PrintHeader(suite));
-  for (char *name = strtok_r(list, is_file ? "" : ",", &rest); name; name = strtok_r(NULL, ",", &rest))
-    PetscCall(RunProblem(suite, name, is_file, PETSC_FALSE, &tally));
+  if (is_file) PetscCall(RunProblem(suite, list, PETSC_TRUE, &tally));
+  else
+    for (char *name = strtok_r(list, ",", &rest); name; name = strtok_r(NULL, ",", &rest)) PetscCall(RunSizes(suite, name, &tally));
   if (tally.problems < 2) PetscFunctionReturn(0);
-  for (int phase = 0; phase < PHASES; phase++) means[phase] = exp(tally.log_sum[phase] / tally.problems);
-  PetscCall(PrintRow(suite, "all", "geometric mean", means, "x", NULL));
-  PetscCall(PrintRow(suite, "all", "worst", tally.worst, "x", NULL));
+  for (int phase = 0; phase < PHASES; phase++) means[phase] = tally.count[phase] ? exp(tally.log_sum[phase] / tally.count[phase]) : 0;
+  PetscCall(PrintRatios(suite, "all", 0, "geometric mean", means));
+  PetscCall(PrintRatios(suite, "all", 0, "worst", tally.worst));
   PetscFunctionReturn(0);
 }
 
-int main(int argc, char **argv)
+static PetscErrorCode RunSuites(void)
 {
   char list[256] = "ilu", known[256] = "", *rest;
 
-  PetscCall(PetscInitialize(&argc, &argv, NULL, help));
+  PetscFunctionBeginUser;
   PetscCall(PetscOptionsGetString(NULL, NULL, "-suite", list, sizeof list, NULL));
   for (const Suite *suite = suites; suite->name; suite++)
     PetscCall(PetscSNPrintf(known + strlen(known), sizeof known - strlen(known), " %s", suite->name));
@@ -177,8 +161,22 @@ int main(int argc, char **argv)
 
     while (suite->name && strcmp(suite->name, name) != 0) suite++;
     PetscCheck(suite->name, PETSC_COMM_WORLD, PETSC_ERR_ARG_UNKNOWN_TYPE, "Unknown suite %s; the suites are:%s", name, known);
+    keeping = (PetscBool)(*rest != 0);
     PetscCall(RunSuite(suite));
   }
+  for (int i = 0; i < MOST_KEPT; i++) {
+    PetscCall(SystemDestroy(&kept[i].system));
+    PetscCall(PetscFree(kept[i].name));
+  }
+  PetscFunctionReturn(0);
+}
+
+int main(int argc, char **argv)
+{
+  PetscCall(PetscInitialize(&argc, &argv, NULL, help));
+  PetscCall(ErrorsCapture());
+  const char *message = Survive(RunSuites(), PETSC_FALSE);
+  if (*message) PetscCall(PetscFPrintf(PETSC_COMM_WORLD, PETSC_STDERR, "%s\n", message));
   PetscCall(PetscFinalize());
-  return 0;
+  return failed;
 }

@@ -1,7 +1,8 @@
 static const char help[] = "Times what several ranks add to a product and to an iteration of gpucg, in microseconds.\n"
                            "Each rank has as many rows as it sends, so the kernels' share is small. Compare with a run on one rank.\n\n";
 
-#include "measure.h"
+#include "timing.h"
+#include <petscksp.h>
 
 /* Each row is coupled to the same row of the next rank, in a ring. */
 static PetscErrorCode Ring(PetscInt rows, Mat *A)

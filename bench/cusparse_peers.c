@@ -118,7 +118,7 @@ static PetscErrorCode Analyse(BlockILU *f)
 }
 
 /* With level information, which is the faster of its two policies on a 3D mesh. */
-PetscErrorCode MeasureBsrilu02(const System *system, Result *result)
+PetscErrorCode MeasureBsrilu02(System *system, Result *result)
 {
   BlockILU f = {.policy = CUSPARSE_SOLVE_POLICY_USE_LEVEL};
   const PetscScalar *b;
@@ -127,7 +127,6 @@ PetscErrorCode MeasureBsrilu02(const System *system, Result *result)
   Vec x;
 
   PetscFunctionBeginUser;
-  *result = (Result){0};
   PetscCall(Open(system->A, PETSC_TRUE, &f.m));
   vector_bytes = sizeof(double) * f.m.rows * f.m.bs;
   PetscCall(Upload(&f.factor, f.m.values, f.m.value_bytes));
@@ -167,13 +166,12 @@ static PetscErrorCode Color(const DeviceMatrix *m, int *count, int *colors)
 }
 
 /* Its colours stay on the device, while ours are timed until PETSc has them on the host. */
-PetscErrorCode MeasureCsrcolor(const System *system, Result *result)
+PetscErrorCode MeasureCsrcolor(System *system, Result *result)
 {
   int *colors, *host;
   DeviceMatrix m;
 
   PetscFunctionBeginUser;
-  *result = (Result){0};
   PetscCall(Open(system->A, PETSC_FALSE, &m));
   CUDA(cudaMalloc((void **)&colors, sizeof(int) * m.rows));
   TIME_BEST(result->ms[COLORING], 0, Color(&m, &result->colors, colors));
@@ -187,13 +185,13 @@ PetscErrorCode MeasureCsrcolor(const System *system, Result *result)
 
 #else
 
-PetscErrorCode MeasureBsrilu02(const System *system, Result *result)
+PetscErrorCode MeasureBsrilu02(System *system, Result *result)
 {
   (void)system, (void)result;
   SETERRQ(PETSC_COMM_WORLD, PETSC_ERR_SUP, "cuSPARSE as a peer needs a CUDA build of PETSc with real scalars and 32-bit indices");
 }
 
-PetscErrorCode MeasureCsrcolor(const System *system, Result *result)
+PetscErrorCode MeasureCsrcolor(System *system, Result *result)
 {
   return MeasureBsrilu02(system, result);
 }

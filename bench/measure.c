@@ -1,74 +1,5 @@
 /* Times one configuration on one system. */
 #include "measure.h"
-#include <petscdevice.h>
-
-double Now(void)
-{
-  double now;
-
-#if defined(PETSC_HAVE_CUDA)
-  if (PetscDeviceInitialized(PETSC_DEVICE_CUDA)) {
-    PetscDeviceContext context;
-    PetscCallAbort(PETSC_COMM_SELF, PetscDeviceContextGetCurrentContext(&context));
-    PetscCallAbort(PETSC_COMM_SELF, PetscDeviceContextSynchronize(context));
-  }
-#endif
-  MPI_Barrier(PETSC_COMM_WORLD);
-  now = 1e3 * MPI_Wtime();
-  MPI_Bcast(&now, 1, MPI_DOUBLE, 0, PETSC_COMM_WORLD);
-  return now;
-}
-
-PetscErrorCode ExpectClose(const char what[], Vec x, Vec reference, double tolerance)
-{
-  PetscReal error, size;
-  Vec difference;
-
-  PetscFunctionBeginUser;
-  PetscCall(VecDuplicate(reference, &difference));
-  PetscCall(VecCopy(x, difference));
-  PetscCall(VecAXPY(difference, -1, reference));
-  PetscCall(VecNorm(difference, NORM_2, &error));
-  PetscCall(VecNorm(reference, NORM_2, &size));
-  PetscCall(VecDestroy(&difference));
-  PetscCheck(error <= tolerance * size, PETSC_COMM_WORLD, PETSC_ERR_PLIB, "%s is off by %g of the reference", what, (double)(error / size));
-  PetscFunctionReturn(0);
-}
-
-/* Gives the object a prefix of its own, and these options under it. */
-static PetscErrorCode UseOptions(PetscObject object, const char options[])
-{
-  static int objects;
-  char prefix[32];
-  PetscClassId class;
-
-  PetscFunctionBeginUser;
-  PetscCall(PetscSNPrintf(prefix, sizeof prefix, "bench%d_", objects++));
-  PetscCall(PetscOptionsPrefixPush(NULL, prefix));
-  PetscCall(PetscOptionsInsertString(NULL, options));
-  PetscCall(PetscOptionsPrefixPop(NULL));
-  PetscCall(PetscObjectGetClassId(object, &class));
-  if (class == KSP_CLASSID) PetscCall(KSPSetOptionsPrefix((KSP)object, prefix));
-  else PetscCall(PetscObjectSetOptionsPrefix(object, prefix));
-  PetscFunctionReturn(0);
-}
-
-static PetscErrorCode NewSolver(const System *system, Mat A, PetscBool resident, const char options[], KSP *ksp)
-{
-  PetscInt most_iterations = 5000;
-
-  PetscFunctionBeginUser;
-  PetscCall(PetscOptionsGetInt(NULL, NULL, "-max_it", &most_iterations, NULL));
-  PetscCall(KSPDestroy(ksp));
-  PetscCall(KSPCreate(PETSC_COMM_WORLD, ksp));
-  PetscCall(UseOptions((PetscObject)*ksp, options));
-  PetscCall(KSPSetOperators(*ksp, A, A));
-  PetscCall(KSPSetType(*ksp, system->symmetric ? (resident ? "gpucg" : KSPCG) : (resident ? "gpubcgs" : KSPBCGS)));
-  PetscCall(KSPSetNormType(*ksp, KSP_NORM_UNPRECONDITIONED));
-  PetscCall(KSPSetTolerances(*ksp, 1e-8, 0, 1e30, most_iterations));
-  PetscCall(KSPSetFromOptions(*ksp));
-  PetscFunctionReturn(0);
-}
 
 static PetscErrorCode SetUp(KSP ksp)
 {
@@ -81,65 +12,101 @@ static PetscErrorCode SetUp(KSP ksp)
   PetscFunctionReturn(0);
 }
 
-PetscErrorCode ExpectApplication(const System *system, const char options[], Vec x, double tolerance)
-{
-  PetscBool check = PETSC_TRUE;
-  KSP ksp = NULL;
-  Vec wanted;
-  PC pc;
-
-  PetscFunctionBeginUser;
-  PetscCall(PetscOptionsGetBool(NULL, NULL, "-check", &check, NULL));
-  if (!check) PetscFunctionReturn(0);
-  PetscCall(VecDuplicate(system->b, &wanted));
-  PetscCall(NewSolver(system, system->A, PETSC_FALSE, options, &ksp));
-  PetscCall(KSPGetPC(ksp, &pc));
-  PetscCall(PCApply(pc, system->b, wanted));
-  PetscCall(ExpectClose("The application", x, wanted, tolerance));
-  PetscCall(VecDestroy(&wanted));
-  PetscCall(KSPDestroy(&ksp));
-  PetscFunctionReturn(0);
-}
-
 /* One configuration's objects. */
 typedef struct {
-  const System *system;
+  System *system;
   const Configuration *configuration;
   Mat A;
   Vec b, x, host;
   KSP ksp;
 } Run;
 
-/* Marks the values as changed on the host. */
-static PetscErrorCode Touch(const Run *run)
+/* Multiplies the values in place, as an application that writes to its matrix's arrays does. `writing` is how long that took. */
+static PetscErrorCode ChangeValues(Mat A, double factor, double *writing)
 {
-  PetscScalar *values;
-  Mat block;
+  Mat blocks[2] = {A};
+  PetscMPIInt ranks;
 
   PetscFunctionBeginUser;
-  PetscCall(MatGetDiagonalBlock(run->A, &block));
-  PetscCall(MatSeqAIJGetArray(block, &values));
-  PetscCall(MatSeqAIJRestoreArray(block, &values));
-  PetscCall(MatAssemblyBegin(run->A, MAT_FINAL_ASSEMBLY));
-  PetscCall(MatAssemblyEnd(run->A, MAT_FINAL_ASSEMBLY));
+  PetscCallMPI(MPI_Comm_size(PETSC_COMM_WORLD, &ranks));
+  if (ranks > 1) PetscCall(MatMPIAIJGetSeqAIJ(A, &blocks[0], &blocks[1], NULL));
+  *writing = 0;
+  for (int i = 0; i < 2 && blocks[i]; i++) {
+    PetscScalar *values;
+    MatInfo info;
+
+    PetscCall(MatGetInfo(blocks[i], MAT_LOCAL, &info));
+    PetscCall(MatSeqAIJGetArray(blocks[i], &values));
+    *writing -= Now();
+    for (PetscInt k = 0, count = factor == 1 ? 0 : (PetscInt)info.nz_used; k < count; k++) values[k] *= factor;
+    *writing += Now();
+    PetscCall(MatSeqAIJRestoreArray(blocks[i], &values));
+  }
+  PetscCall(MatAssemblyBegin(A, MAT_FINAL_ASSEMBLY));
+  PetscCall(MatAssemblyEnd(A, MAT_FINAL_ASSEMBLY));
   PetscFunctionReturn(0);
 }
 
-static PetscErrorCode TouchAndUpload(const Run *run)
+/* All but the writing counts, wherever a matrix type does its work. */
+static PetscErrorCode ChangeAndMultiply(const Run *run, double factor, double *ms)
 {
+  const double start = Now();
+  double writing;
+
   PetscFunctionBeginUser;
-  PetscCall(Touch(run));
+  PetscCall(ChangeValues(run->A, factor, &writing));
   PetscCall(MatMult(run->A, run->b, run->x));
+  *ms = Now() - start - writing;
   PetscFunctionReturn(0);
 }
 
-static PetscErrorCode MeasureProduct(const Run *run, unsigned phases, Result *result)
+/* The values are doubled and halved in turn, so that they end as they began. */
+static PetscErrorCode MeasureNewValues(const Run *run, Result *result)
+{
+  double ms[4];
+
+  PetscFunctionBeginUser;
+  for (int change = 0; change < 4; change++) {
+    PetscCall(ChangeAndMultiply(run, change % 2 ? 0.5 : 2, &ms[change]));
+    PetscCall(VecScale(run->x, change % 2 ? 1 : 0.5));
+    PetscCall(ExpectClose("The product with new values", run->x, run->system->product, 1e-13));
+  }
+  result->ms[FIRST_CHANGE] = ms[0];
+  result->ms[SECOND_CHANGE] = ms[1];
+  result->ms[NEW_VALUES] = fmin(ms[2], ms[3]);
+  PetscFunctionReturn(0);
+}
+
+static PetscErrorCode MeasureProducts(const Run *run, unsigned phases, Result *result)
 {
   PetscFunctionBeginUser;
+  PetscCall(MatMult(run->A, run->b, run->x));
   if (phases & PHASE(MULT)) TIME_REPEATED(result->ms[MULT], MatMult(run->A, run->b, run->x));
-  if (phases & PHASE(NEW_VALUES)) TIME_BEST(result->ms[NEW_VALUES], Touch(run), MatMult(run->A, run->b, run->x));
-  PetscCall(MatMult(run->system->A, run->system->b, run->host));
-  PetscCall(ExpectClose("The product", run->x, run->host, 1e-13));
+  PetscCall(ExpectClose("The product", run->x, run->system->product, 1e-13));
+  if (phases & PHASE(NEW_VALUES)) PetscCall(MeasureNewValues(run, result));
+  if (!(phases & PHASE(MULT_TRANSPOSE))) PetscFunctionReturn(0);
+  TIME_REPEATED(result->ms[MULT_TRANSPOSE], MatMultTranspose(run->A, run->b, run->x));
+  PetscCall(MatMultTranspose(run->system->A, run->system->b, run->host));
+  PetscCall(ExpectClose("The transposed product", run->x, run->host, 1e-13));
+  PetscFunctionReturn(0);
+}
+
+static PetscErrorCode MeasureSetUp(Run *run, unsigned phases, Result *result)
+{
+  const Configuration *c = run->configuration;
+  double *ms = result->ms, unused;
+
+  PetscFunctionBeginUser;
+  for (int tries = 0; tries < TRIES && tries * ms[SET_UP] < ENOUGH_MS; tries++) {
+    PetscCall(NewSolver(run->system, run->A, c->resident, c->options, &run->ksp));
+    const double start = Now();
+    PetscCall(SetUp(run->ksp));
+    const double time = Now() - start;
+    PetscCall(ExpectSetUp(run->ksp));
+    if (tries == 0) ms[FIRST_SET_UP] = ms[SET_UP] = time;
+    ms[SET_UP] = fmin(ms[SET_UP], time);
+  }
+  if (phases & PHASE(REFACTOR)) TIME_BEST(ms[REFACTOR], ChangeAndMultiply(run, 1, &unused), SetUp(run->ksp));
   PetscFunctionReturn(0);
 }
 
@@ -209,16 +176,52 @@ static PetscErrorCode MeasureApplication(const Run *run, unsigned phases, Result
   PetscFunctionReturn(0);
 }
 
-static PetscErrorCode MeasureSolve(const Run *run, Result *result)
+static PetscErrorCode SolveFor(const Run *run, PetscInt iterations, double *ms)
 {
+  PetscReal relative, absolute, divergence;
+
+  PetscFunctionBeginUser;
+  PetscCall(KSPGetTolerances(run->ksp, &relative, &absolute, &divergence, NULL));
+  PetscCall(KSPSetTolerances(run->ksp, relative, absolute, divergence, iterations));
+  *ms = -Now();
+  PetscCall(KSPSolve(run->ksp, run->b, run->x));
+  *ms += Now();
+  PetscFunctionReturn(0);
+}
+
+/* The first solve is short, and makes the method's vectors. Each further one is given the iterations that should just
+   pass the limit, so no check of the clock is in any solve's time. */
+static PetscErrorCode SolveWithin(const Run *run, double limit_ms, Result *result)
+{
+  PetscInt most, iterations = 1;
   KSPConvergedReason reason;
+  double *ms = &result->ms[SOLVE];
+
+  PetscFunctionBeginUser;
+  PetscCall(KSPGetTolerances(run->ksp, NULL, NULL, NULL, &most));
+  PetscCall(SolveFor(run, iterations, ms));
+  do {
+    iterations = (PetscInt)fmin((double)most, iterations == 1 && isfinite(limit_ms) ? 8 : 1.3 * (double)iterations * limit_ms / *ms + 1);
+    PetscCall(SolveFor(run, iterations, ms));
+    PetscCall(KSPGetConvergedReason(run->ksp, &reason));
+    result->stopped = (PetscBool)(reason == KSP_DIVERGED_ITS && iterations < most);
+  } while (result->stopped && *ms <= limit_ms);
+  for (int tries = 1; reason > 0 && tries < TRIES && tries * *ms < ENOUGH_MS; tries++) {
+    double again;
+
+    PetscCall(SolveFor(run, iterations, &again));
+    *ms = fmin(*ms, again);
+  }
+  if (reason < 0 && !result->stopped) *ms = INFINITY;
+  PetscFunctionReturn(0);
+}
+
+static PetscErrorCode MeasureResidual(const Run *run, Result *result)
+{
   PetscReal b_norm;
   Vec r;
 
   PetscFunctionBeginUser;
-  PetscCall(KSPSetUp(run->ksp));
-  TIME_BEST(result->ms[SOLVE], VecZeroEntries(run->x), KSPSolve(run->ksp, run->b, run->x));
-  PetscCall(KSPGetConvergedReason(run->ksp, &reason));
   PetscCall(KSPGetIterationNumber(run->ksp, &result->iterations));
   PetscCall(VecCopy(run->x, run->host));
   PetscCall(VecDuplicate(run->host, &r));
@@ -227,7 +230,18 @@ static PetscErrorCode MeasureSolve(const Run *run, Result *result)
   PetscCall(VecNorm(run->system->b, NORM_2, &b_norm));
   PetscCall(VecDestroy(&r));
   result->residual /= b_norm;
-  if (reason < 0) result->ms[SOLVE] = INFINITY;
+  PetscFunctionReturn(0);
+}
+
+/* A short solve over its iterations, so it includes what a solve costs once. It replaces the solver's limit on them. */
+static PetscErrorCode MeasureIteration(const Run *run, Result *result)
+{
+  double ms;
+
+  PetscFunctionBeginUser;
+  for (int tries = 0; tries < 2; tries++) PetscCall(SolveFor(run, REPEATS, &ms));
+  PetscCall(MeasureResidual(run, result));
+  result->ms[ITERATION] = ms / (double)result->iterations;
   PetscFunctionReturn(0);
 }
 
@@ -236,22 +250,6 @@ static PetscErrorCode Color(MatColoring coloring, ISColoring *colors)
   PetscFunctionBeginUser;
   PetscCall(ISColoringDestroy(colors));
   PetscCall(MatColoringApply(coloring, colors));
-  PetscFunctionReturn(0);
-}
-
-PetscErrorCode ExpectValidColors(Mat A, const int colors[], const ISColoringValue short_colors[])
-{
-  const PetscInt *start, *col;
-  PetscInt rows, clashes = 0;
-  PetscBool done;
-
-  PetscFunctionBeginUser;
-  PetscCall(MatGetRowIJ(A, 0, PETSC_FALSE, PETSC_FALSE, &rows, &start, &col, &done));
-  for (PetscInt row = 0; row < rows; row++)
-    for (PetscInt k = start[row]; k < start[row + 1]; k++)
-      clashes += col[k] != row && (colors ? colors[col[k]] == colors[row] : short_colors[col[k]] == short_colors[row]);
-  PetscCall(MatRestoreRowIJ(A, 0, PETSC_FALSE, PETSC_FALSE, &rows, &start, &col, &done));
-  PetscCheck(clashes == 0, PETSC_COMM_WORLD, PETSC_ERR_PLIB, "%" PetscInt_FMT " entries join rows of one colour", clashes);
   PetscFunctionReturn(0);
 }
 
@@ -274,27 +272,40 @@ static PetscErrorCode MeasureColoring(const Run *run, Result *result)
   PetscFunctionReturn(0);
 }
 
-PetscErrorCode Measure(const System *system, const Configuration *c, unsigned phases, Result *result)
+static PetscErrorCode MeasurePhases(Run *run, unsigned phases, double limit_ms, Result *result)
+{
+  const Configuration *c = run->configuration;
+  System *system = run->system;
+
+  PetscFunctionBeginUser;
+  PetscCall(SystemConvert(system, c->mat_type, &run->A));
+  PetscCall(MatCreateVecs(c->host_vectors ? system->A : run->A, &run->x, &run->b));
+  PetscCall(VecDuplicate(system->b, &run->host));
+  PetscCall(VecCopy(system->b, run->b));
+  PetscCall(MeasureProducts(run, phases, result));
+  PetscCall(phases & PHASE(COLORING) ? MeasureColoring(run, result) : MeasureSetUp(run, phases, result));
+  if (phases & PHASE(APPLY)) PetscCall(MeasureApplication(run, phases, result));
+  if (phases & PHASE(SOLVE)) {
+    PetscCall(SolveWithin(run, limit_ms, result));
+    PetscCall(MeasureResidual(run, result));
+    result->ms[TOTAL] = result->ms[SET_UP] + result->ms[SOLVE];
+  } else if (phases & PHASE(ITERATION)) {
+    PetscCall(MeasureIteration(run, result));
+  }
+  PetscFunctionReturn(0);
+}
+
+PetscErrorCode Measure(System *system, const Configuration *c, unsigned phases, double limit_ms, Result *result)
 {
   Run run = {.system = system, .configuration = c};
 
   PetscFunctionBeginUser;
-  *result = (Result){0};
-  PetscCall(MatConvert(system->A, c->mat_type, MAT_INITIAL_MATRIX, &run.A));
-  PetscCall(MatCreateVecs(c->host_vectors ? system->A : run.A, &run.x, &run.b));
-  PetscCall(VecDuplicate(system->b, &run.host));
-  PetscCall(VecCopy(system->b, run.b));
-  PetscCall(MatMult(run.A, run.b, run.x));
-  PetscCall(MeasureProduct(&run, phases, result));
-  if (phases & PHASE(COLORING)) PetscCall(MeasureColoring(&run, result));
-  else TIME_BEST(result->ms[SET_UP], NewSolver(system, run.A, c->resident, c->options, &run.ksp), SetUp(run.ksp));
-  if (phases & PHASE(REFACTOR)) TIME_BEST(result->ms[REFACTOR], TouchAndUpload(&run), SetUp(run.ksp));
-  if (phases & PHASE(APPLY)) PetscCall(MeasureApplication(&run, phases, result));
-  if (phases & PHASE(SOLVE)) PetscCall(MeasureSolve(&run, result));
+  if (c->precolored) PetscCall(SystemColored(system, &run.system));
+  const PetscErrorCode error = c->direct ? c->direct(run.system, result) : MeasurePhases(&run, phases, limit_ms, result);
+  if (error) PetscCall(SystemRelease(system));
   PetscCall(KSPDestroy(&run.ksp));
   PetscCall(VecDestroy(&run.b));
   PetscCall(VecDestroy(&run.x));
   PetscCall(VecDestroy(&run.host));
-  PetscCall(MatDestroy(&run.A));
-  PetscFunctionReturn(0);
+  PetscFunctionReturn(error);
 }

@@ -1,5 +1,5 @@
 # An ordinary PETSc program: it does not link the plugin. The peers need PETSc's CUDA matrices, real and with 32-bit indices.
-add_executable(gpuaij-bench-cholesky cholesky.c peers.c ../measure.c)
+add_executable(gpuaij-bench-cholesky cholesky.c peers.c)
 target_link_libraries(gpuaij-bench-cholesky PRIVATE problems matrix_market)
 
 if(PETSC_HAS_CUDA)

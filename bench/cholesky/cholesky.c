@@ -6,8 +6,8 @@ static const char help[] = "Times sparse Cholesky beside cuDSS and cuSOLVER, on 
 
 #include "direct.h"
 #include "matrix_market.h"
-#include "measure.h"
 #include "problems.h"
+#include "timing.h"
 
 typedef struct {
   Mat A, F;

@@ -1,0 +1,25 @@
+/* What the generators share. Each describes one row at a time, so that threads and ranks can split the work. */
+#pragma once
+#include "problems.h"
+
+enum { MOST_BS = 16 };
+
+/* Returns the number of columns in each of a node's scalar rows. Unless `col` is NULL, it also writes those rows, one
+   after the other and with sorted columns. It is called from several threads. */
+typedef PetscInt RowFunction(const void *context, PetscInt node, PetscInt col[], PetscScalar values[]);
+
+/* Collective. */
+PetscErrorCode MatrixFromRows(MPI_Comm comm, PetscInt nodes, PetscInt bs, RowFunction *row, const void *context, Mat *A);
+
+/* Collective. Every rank has all of A, and `order` lists its rows in their new order. Blocks must stay together. */
+PetscErrorCode Reorder(MPI_Comm comm, Mat A, const PetscInt order[], Mat *reordered);
+
+/* Uniform in (0, 1), and a function of its arguments alone. */
+double Draw(uint64_t seed, uint64_t a, uint64_t b);
+
+/* Refuses a problem that has no entries, or more than an int counts. */
+PetscErrorCode CheckSize(const Problem *problem, int edge, double entries);
+
+PetscErrorCode GridProblem(const Problem *problem, Mat *A);
+PetscErrorCode ElementProblem(const Problem *problem, Mat *A);
+PetscErrorCode MeshProblem(const Problem *problem, Mat *A);
