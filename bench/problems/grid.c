@@ -81,7 +81,7 @@ static PetscInt StencilRow(const Problem *p, PetscInt node, PetscInt col[], Pets
 
   for (int k = 0; k < count; k++) width += edges[k].col >= 0 ? bs : 0;
   if (!col) return width;
-  double diagonal[MOST_BS * MOST_BS] = {0}, block[MOST_BS * MOST_BS];
+  double diagonal[MOST_BS * MOST_BS] = {0}, block[MOST_BS * MOST_BS] = {0};
   for (int k = 0; k < count; k++) {
     if (edges[k].distance) Coupling(p, &edges[k], block);
     else diagonal_place = place;
