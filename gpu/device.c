@@ -68,10 +68,10 @@ void arena_free(Arena *arena, const void *pointer)
   struct Allocation *record = *link;
   if (!record) return;
   *link = record->older;
-  if (record->memory == MEMORY_HOST) free(record->pointer);
-  else arena->device->executor->release(arena->device, record->memory, record->pointer);
   arena->bytes -= record->device_bytes;
   arena->device->in_use -= record->device_bytes;
+  if (record->memory == MEMORY_HOST) free(record->pointer);
+  else arena->device->executor->release(arena->device, record->memory, record->pointer);
   free(record);
 }
 

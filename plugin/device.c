@@ -94,8 +94,8 @@ PetscErrorCode DeviceFinalize(void)
   arena_release(&plugin.staging_arena);
   PetscCall(PetscArrayzero(plugin.staging_scalars, STAGING_SLOTS));
   PetscCall(PetscArrayzero(plugin.staging, STAGING_SLOTS));
+  if (plugin.staging_arena.device) plugin.device.executor->enter(&plugin.device, NULL);
   plugin.staging_arena.device = NULL;
-  plugin.device.stream = NULL;
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 

@@ -1,5 +1,5 @@
-/* The CUDA executor's life cycle, memory and copies. */
-#include "launch.cuh"
+/* The CUDA executor's life cycle and copies. */
+#include "memory.cuh"
 #include <stdio.h>
 
 void cuda_check(Device *device, cudaError_t error, const char *operation)
@@ -16,6 +16,7 @@ static void close_device(Device *device)
   if (context->mark) (void)cudaEventDestroy(context->mark);
   (void)cudaFree(context->turns);
   (void)cudaFree(context->partial_sums);
+  cuda_close_memory();
 }
 
 /* The application may have chosen another GPU since. All our work shares the context's scratch memory, so what was
@@ -27,29 +28,6 @@ static void enter(Device *device, void *stream)
     cuda_check(device, cudaSetDevice(context_of(device)->index), "choosing the GPU");
   if (stream != device->stream) cuda_check(device, cudaDeviceSynchronize(), "a kernel");
   device->stream = stream;
-}
-
-static void *allocate(Device *device, Memory memory, size_t bytes)
-{
-  void *pointer = NULL;
-  const cudaError_t error = memory == MEMORY_PINNED ? cudaMallocHost(&pointer, bytes) : cudaMalloc(&pointer, bytes);
-  if (error == cudaErrorMemoryAllocation) (void)cudaGetLastError();
-  else cuda_check(device, error, "an allocation");
-  return error == cudaSuccess ? pointer : NULL;
-}
-
-static void release(Device *device, Memory memory, void *pointer)
-{
-  enter(device, device->stream);
-  cuda_check(device, cudaDeviceSynchronize(), "a kernel");
-  cuda_check(device, memory == MEMORY_PINNED ? cudaFreeHost(pointer) : cudaFree(pointer), "releasing memory");
-}
-
-static size_t free_bytes(Device *device)
-{
-  size_t available = 0, total = 0;
-  cuda_check(device, cudaMemGetInfo(&available, &total), "asking for the free memory");
-  return available;
 }
 
 static Place locate(Device *device, const void *pointer)
@@ -113,9 +91,9 @@ static const Executor *cuda_executor(void)
   static Executor executor;
   executor.close = close_device;
   executor.enter = enter;
-  executor.allocate = allocate;
-  executor.release = release;
-  executor.free_bytes = free_bytes;
+  executor.allocate = cuda_allocate;
+  executor.release = cuda_release;
+  executor.free_bytes = cuda_free_bytes;
   executor.locate = locate;
   executor.pin = pin;
   executor.unpin = unpin;
@@ -166,5 +144,6 @@ void device_open_cuda(Device *device, int index)
   context.can_chain = compiled.ptxVersion >= 90;
   context.index = index;
   context.multiprocessors = properties.multiProcessorCount;
+  cuda_open_memory(device, properties.totalGlobalMem);
   (void)snprintf(device->name, sizeof device->name, "cuda %d (%s)", index, properties.name);
 }
