@@ -84,7 +84,13 @@ static PetscErrorCode MeasureProducts(const Run *run, unsigned phases, Result *r
   if (phases & PHASE(MULT)) TIME_REPEATED(result->ms[MULT], MatMult(run->A, run->b, run->x));
   PetscCall(ExpectClose("The product", run->x, run->system->product, 1e-13));
   if (phases & PHASE(NEW_VALUES)) PetscCall(MeasureNewValues(run, result));
-  if (!(phases & PHASE(MULT_TRANSPOSE))) PetscFunctionReturn(0);
+  PetscFunctionReturn(0);
+}
+
+/* This comes last, so that a stored transpose is not counted as memory. */
+static PetscErrorCode MeasureTranspose(const Run *run, Result *result)
+{
+  PetscFunctionBeginUser;
   TIME_REPEATED(result->ms[MULT_TRANSPOSE], MatMultTranspose(run->A, run->b, run->x));
   PetscCall(MatMultTranspose(run->system->A, run->system->b, run->host));
   PetscCall(ExpectClose("The transposed product", run->x, run->host, 1e-13));
@@ -292,6 +298,7 @@ static PetscErrorCode MeasurePhases(Run *run, unsigned phases, double limit_ms, 
   } else if (phases & PHASE(ITERATION)) {
     PetscCall(MeasureIteration(run, result));
   }
+  if (phases & PHASE(MULT_TRANSPOSE)) PetscCall(MeasureTranspose(run, result));
   PetscFunctionReturn(0);
 }
 
