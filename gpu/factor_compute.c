@@ -6,7 +6,7 @@ static FactorOutcome attempt(const Factor *factor, const FactorTask *task)
   Device *device = factor->arena.device;
   const size_t pivot_scalars = (size_t)factor->levels.rows * factor->plan.bs * factor->plan.bs;
   FactorReport report = {.failure = UINT64_MAX};
-  device_upload(device, task->report, &report, sizeof report);
+  device_start_upload(device, task->report, &report, sizeof report);
   device_fill(device, task->upper.values, 0xFF, sizeof(Scalar) * matrix_scalars(&task->upper));
   device_fill(device, task->inverse_pivots, 0xFF, sizeof(Scalar) * pivot_scalars);
   DEVICE_RUN(device, factor, task);

@@ -1,9 +1,9 @@
 /* The host executor: the same row functions on the same layouts, in plain loops. */
 #include "lanes.h"
+#include "factor.h"
 #include "fronts.h"
 #include "kernels.h"
 #include "../executor.h"
-#include "../rows/factor.h"
 #include "../rows/loops.h"
 #include <stdlib.h>
 #include <unistd.h>
@@ -125,22 +125,6 @@ ROW_LOOPS(DEFINE_LOOP)
   }
 ORDERED_LOOPS(DEFINE_ORDERED_LOOP)
 
-ROW_FN void factor_rows(int strip, const FactorTask task, char *workspace)
-{
-  for (int row = 0; row < task.upper.pattern.rows; row++) factor_row(strip, &task, row, workspace, alone);
-}
-
-static void factor(Device *device, const FactorTask *task)
-{
-  Arena scratch = {.device = device};
-  char *workspace = ARENA_HOST(&scratch, char, task->room *workspace_block_bytes(task->upper.bs));
-  if (!workspace) return;
-#define CALL(strip) factor_rows(strip, *task, workspace)
-  WITH_STRIP(task->upper.bs, CALL)
-#undef CALL
-  arena_release(&scratch);
-}
-
 #define ENTRY(name, Task) .name = (name),
 static const Executor host_executor = {.close = nothing_pending,
                                        .enter = enter,
@@ -160,7 +144,7 @@ static const Executor host_executor = {.close = nothing_pending,
                                        .sort_rows = sort_rows,
                                        .multiply = host_multiply,
                                        .multiply_columns = host_multiply_columns,
-                                       .factor = factor,
+                                       .factor = host_factor,
                                        .sweep = host_sweep,
                                        .vector_pass = host_vector_pass,
                                        .factor_tiles = host_factor_tiles,

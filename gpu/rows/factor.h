@@ -3,6 +3,7 @@
    The team eliminates its row in a private workspace. It then posts its row of U and its inverse pivot, which start
    out pending; those are all that later rows read. A row that fails posts them too, so no row waits for ever. */
 #pragma once
+#include "factor_search.h"
 #include "pivot.h"
 
 ROW_FN Workspace open_workspace(char *memory, int bs, int lower, int upper)
@@ -19,35 +20,60 @@ ROW_FN Workspace open_workspace(char *memory, int bs, int lower, int upper)
   return w;
 }
 
-ROW_FN int column_of_slot(const FactorTask *t, const Workspace *w, int row, int slot)
+ROW_FN void load_pattern(const FactorTask *t, const Workspace *w, int row, Team team)
 {
-  if (slot < w->lower) return FETCH(t->lower.pattern.col + FETCH(t->lower.pattern.start + row) + slot);
-  return slot == w->lower ? row : FETCH(t->upper.pattern.col + FETCH(t->upper.pattern.start + row) + (slot - w->lower - 1));
+  const int *l_col = t->lower.pattern.col + FETCH(t->lower.pattern.start + row);
+  const int *u_col = t->upper.pattern.col + FETCH(t->upper.pattern.start + row);
+  for (int slot = team.lane; slot <= w->lower + w->upper; slot += team.size)
+    w->col[slot] = slot == w->lower ? row : FETCH(slot < w->lower ? l_col + slot : u_col + (slot - w->lower - 1));
+  warp_sync();
+}
+
+/* A block row of the source. */
+typedef struct {
+  Finder columns;
+  size_t panel;
+} SourceRow;
+
+ROW_FN SourceRow open_source(const FactorTask *t, int bs, int row, int *table)
+{
+  const int *start = t->source.pattern.start + renamed(t->lookup.row_home, row), begin = FETCH(start);
+  const SourceRow source = {open_finder(t->source.pattern.col + begin, FETCH(start + 1) - begin, table), (size_t)begin * bs * bs};
+  return source;
+}
+
+/* The row then arrives while the factor's own columns do. A lane asks for a sector of 32 bytes from each array. */
+ROW_FN void prefetch_source(const FactorTask *t, int bs, SourceRow source, Team team)
+{
+  const int col = team.lane * (32 / (int)sizeof(int)), value = team.lane * (32 / (int)sizeof(Scalar));
+  if (col < source.columns.count) prefetch(source.columns.col + col);
+  if (value < source.columns.count * bs * bs) prefetch((const Scalar *)t->source.values + source.panel + value);
 }
 
 /* Column c of the source's block at (row, col), or zeros where the source stores none. */
-ROW_FN void load_column(const FactorTask *t, int bs, int row, int col, int c, Scalar *to, int stride)
+ROW_FN void load_column(const FactorTask *t, int bs, SourceRow source, int row, int col, int c, Scalar *to, int stride)
 {
   const Lookup *lookup = &t->lookup;
   const bool half = lookup->reading != READ_WHOLE, below = half && col < row;
-  const Block block =
-      find_block(&t->source, bs, renamed(lookup->row_home, below ? col : row), renamed(lookup->col_home, below ? row : col));
+  if (below) source = open_source(t, bs, col, NULL);
+  const int wanted = renamed(lookup->col_home, below ? row : col), down = source.columns.count * bs;
+  int place = -1;
+  if (source.columns.count) find_several(source.columns, 1, &wanted, &place);
   for (int r = 0; r < bs; r++) {
     const bool reflected = below || (half && col == row && c < r);
-    const int offset = block.offset + (reflected ? c * block.down + r : r * block.down + c);
-    const Scalar value = block.found ? load_value(&t->source, false, block.panel, offset) : MAKE_SCALAR(0.0, 0.0);
+    const int offset = place * bs + (reflected ? c * down + r : r * down + c);
+    const Scalar value = place >= 0 ? load_value(&t->source, false, source.panel, offset) : MAKE_SCALAR(0.0, 0.0);
     to[(size_t)r * stride] = reflected && lookup->reading == READ_HERMITIAN ? conjugate(value) : value;
   }
 }
 
-ROW_FN void load_row(const FactorTask *t, const Workspace *w, int bs, int row, Team team)
+ROW_FN void load_row(const FactorTask *t, const Workspace *w, int bs, int row, int *table, Team team)
 {
   const int width = w->stride - bs;
-  for (int q = team.lane; q < width; q += team.size) {
-    const int slot = q / bs, col = column_of_slot(t, w, row, slot);
-    if (q % bs == 0) w->col[slot] = col;
-    load_column(t, bs, row, col, q % bs, w->values + q, w->stride);
-  }
+  const SourceRow source = open_source(t, bs, row, table);
+  prefetch_source(t, bs, source, team);
+  load_pattern(t, w, row, team);
+  for (int q = team.lane; q < width; q += team.size) load_column(t, bs, source, row, w->col[q / bs], q % bs, w->values + q, w->stride);
   for (int e = team.lane; e < bs * bs; e += team.size) w->values[e / bs * w->stride + width + e % bs] = MAKE_SCALAR(e / bs == e % bs, 0.0);
   warp_sync();
 }
@@ -76,65 +102,109 @@ ROW_FN Scalar block_row_times(int strip, const Workspace *w, int bs, int top, Up
   return sum;
 }
 
-/* How far a team is: at which lower block, and at which scalar column of the walk below. */
-typedef struct {
-  int slot, first;
-} Progress;
-
-/* A lower block updates the entries that its row of U and this row both have. The lanes walk the shorter of the two
-   rows and search the other, so that one dense row does not make all the others slow. */
-ROW_FN Update next_update(const FactorTask *t, const Workspace *w, int bs, Team team, Progress *at)
+/* Awaits the inputs of several steps together, and then makes their updates in order. */
+ROW_FN void take_steps(int strip, int count, const FactorTask *t, const Workspace *w, int bs, const Update *updates)
 {
-  Update update = {at->slot, -1, 0, 0};
-  if (at->slot >= w->lower) return update;
-  if (at->slot < 0) {
-    at->slot++;
-    return update;
+  for (int top = 0; top < bs; top += strip) { /* several strips only where the count is one */
+    int index[MAX_STRIP];
+    Scalar inputs[MAX_STRIP];
+    UNROLL
+    for (int k = 0; k < count; k++) list_inputs(strip, bs, top, updates[k], index + (ptrdiff_t)k * strip);
+    await_values(count * strip, (const Scalar *)t->upper.values, index, inputs);
+    UNROLL
+    for (int k = 0; k < count; k++) {
+      for (int r = 0; updates[k].from >= 0 && r < bs; r++)
+        w->values[r * w->stride + updates[k].to] -= block_row_times(strip, w, bs, top, updates[k], r, inputs + (ptrdiff_t)k * strip);
+      warp_sync();
+    }
   }
-  const int *u_start = t->upper.pattern.start + w->col[at->slot];
-  const int begin = u_start[0], length = u_start[1] - begin, *u_col = t->upper.pattern.col + begin;
-  const int first = t->diagonal_only ? w->lower : at->slot + 1, end = w->lower + 1 + (t->diagonal_only ? 0 : w->upper);
-  const int columns = smaller(end - first, length) * bs, q = at->first + team.lane, walked = q / bs;
-  const bool walk_own = end - first < length;
-  at->first += team.size;
-  if (at->first >= columns) {
-    at->slot++;
-    at->first = 0;
-  }
-  if (q >= columns) return update;
-  const int found = walk_own ? find(u_col, 0, length, w->col[first + walked]) : find(w->col, first, end, u_col[walked]);
-  if (found < 0) return update;
-  update.from = (begin * bs + (walk_own ? found : walked)) * bs + q % bs;
-  update.from_stride = length * bs;
-  update.to = (walk_own ? first + walked : found) * bs + q % bs;
+}
+
+/* A lower block updates the entries that its row of U and this row both have. This is that row of U, in blocks. */
+typedef struct {
+  int begin, length;
+} UpperRow;
+
+/* Empty for a slot outside the lower blocks. */
+ROW_FN UpperRow upper_row(const FactorTask *t, const Workspace *w, int slot)
+{
+  const bool inside = (unsigned)slot < (unsigned)w->lower;
+  const int *start = t->upper.pattern.start + w->col[inside ? slot : w->lower], begin = FETCH(start), end = FETCH(start + 1);
+  const UpperRow row = {begin, inside ? end - begin : 0};
+  return row;
+}
+
+/* Block `theirs` of a row of U updates block `ours` of the workspace, in column c; either may be -1, for no step. */
+ROW_FN Update update_of(int bs, int slot, UpperRow u, int theirs, int ours, int c)
+{
+  const Update update = {slot, (theirs | ours) < 0 ? -1 : (u.begin * bs + theirs) * bs + c, u.length * bs, ours * bs + c};
   return update;
+}
+
+/* The lanes walk a row of U and search their own, unless that is far shorter: one dense row must not slow all the others. */
+ROW_FN bool walks_own_row(int u_length, int own_length, Team team)
+{
+  return u_length > 2 * own_length + team.size;
+}
+
+/* `own` lists the blocks that may change, which begin at slot `first`. */
+ROW_FN void eliminate_by_steps(int strip, const FactorTask *t, const Workspace *w, int bs, Finder own, int first, Team team)
+{
+  for (int slot = 0; warp_any(slot < w->lower); slot++) {
+    const UpperRow u = upper_row(t, w, slot);
+    const int *u_col = t->upper.pattern.col + u.begin;
+    const bool walk_own = walks_own_row(u.length, own.count, team);
+    const int columns = (walk_own ? own.count : u.length) * bs;
+    for (int q = team.lane; warp_any(q < columns); q += team.size) {
+      int theirs = q / bs, ours = -1;
+      if (q < columns && walk_own) theirs = find(u_col, 0, u.length, own.col[ours = q / bs]);
+      else if (q < columns) find_several(own, 1, u_col + theirs, &ours);
+      const Update update = update_of(bs, slot, u, theirs, ours < 0 ? -1 : first + ours, q % bs);
+      take_steps(strip, 1, t, w, bs, &update);
+    }
+  }
 }
 
 /* Several steps are matched first and awaited together, which leaves only their arithmetic for after the wait. The
    first groups are the short or empty ones, so that for every team of the warp the inputs that arrive last are in the last. */
-ROW_FN void eliminate(int strip, const FactorTask *t, const Workspace *w, int bs, Team team)
+ROW_FN void eliminate_by_groups(int strip, const FactorTask *t, const Workspace *w, int bs, Finder own, int first, Team team)
 {
   const int depth = strip_depth(strip);
-  int steps = 0;
-  while (warp_any(steps < w->lower)) steps += depth;
-  for (Progress at = {w->lower - steps, 0}; warp_any(at.slot < w->lower);) {
+  int slot = w->lower;
+  while (warp_any(slot > 0)) slot -= depth;
+  for (int q = team.lane; warp_any(slot < w->lower);) {
     Update updates[MAX_DEPTH];
+    int wanted[MAX_DEPTH], places[MAX_DEPTH];
     UNROLL
-    for (int k = 0; k < depth; k++) updates[k] = next_update(t, w, bs, team, &at);
-    for (int top = 0; top < bs; top += strip) { /* several strips only where the depth is one */
-      int index[MAX_STRIP];
-      Scalar inputs[MAX_STRIP];
-      UNROLL
-      for (int k = 0; k < depth; k++) list_inputs(strip, bs, top, updates[k], index + (ptrdiff_t)k * strip);
-      await_values(depth * strip, (const Scalar *)t->upper.values, index, inputs);
-      UNROLL
-      for (int k = 0; k < depth; k++) {
-        for (int r = 0; updates[k].from >= 0 && r < bs; r++)
-          w->values[r * w->stride + updates[k].to] -= block_row_times(strip, w, bs, top, updates[k], r, inputs + (ptrdiff_t)k * strip);
-        warp_sync();
-      }
+    for (int k = 0; k < depth; k++) {
+      const UpperRow u = upper_row(t, w, slot);
+      wanted[k] = q < u.length * bs ? FETCH(t->upper.pattern.col + (u.begin + q / bs)) : -1;
+      updates[k] = update_of(bs, slot, u, q / bs, first, q % bs);
+      const bool walked = (q | (team.size - 1)) + 1 >= u.length * bs;
+      slot += walked;
+      q = walked ? team.lane : q + team.size;
     }
+    find_several(own, depth, wanted, places);
+    UNROLL
+    for (int k = 0; k < depth; k++) {
+      if (places[k] < 0) updates[k].from = -1;
+      updates[k].to += places[k] * bs;
+    }
+    take_steps(strip, depth, t, w, bs, updates);
   }
+}
+
+ROW_FN void eliminate(int strip, const FactorTask *t, const Workspace *w, int bs, int *table, Team team)
+{
+  const int first = t->diagonal_only ? w->lower : 0;
+  const Finder own = open_finder(w->col + first, t->diagonal_only ? 1 : w->lower + 1 + w->upper, table);
+  bool by_steps = !ROWS_CAN_WAIT;
+  for (int slot = team.lane; ROWS_CAN_WAIT && slot < w->lower; slot += team.size) {
+    const UpperRow u = upper_row(t, w, slot);
+    by_steps |= walks_own_row(u.length, own.count, team);
+  }
+  if (warp_any(by_steps)) eliminate_by_steps(strip, t, w, bs, own, first, team);
+  else eliminate_by_groups(strip, t, w, bs, own, first, team);
 }
 
 /* Returns this lane's share of the 1-norm of the row of U, or an infinity or NaN if anything posted is one. */
@@ -178,14 +248,15 @@ ROW_FN double store_lower(int strip, const FactorTask *t, const Workspace *w, in
   return norm;
 }
 
-ROW_FN void factor_in_workspace(int strip, const FactorTask *t, int row, const Workspace w, Team team)
+ROW_FN void factor_in_workspace(int strip, const FactorTask *t, int row, const Workspace w, int *table, Team team)
 {
   const int bs = block_size(strip, &t->upper);
-  load_row(t, &w, bs, row, team);
+  load_row(t, &w, bs, row, table, team);
   shift_diagonal(t, &w, bs, team);
-  eliminate(strip, t, &w, bs, team);
+  eliminate(strip, t, &w, bs, table, team);
   PivotResult pivot = divide_by_pivot(t, &w, bs, team);
   const double upper_share = post_upper(t, &w, bs, row, team), lower_share = store_lower(strip, t, &w, bs, row, team);
+  if (!warp_any(t->shift_type == SHIFT_NONZERO || pivot.too_small || !isfinite(pivot.size + upper_share + lower_share))) return;
 
   const double upper_norm = team_sum(team, upper_share), lower_norm = team_sum(team, lower_share);
   if (bs == 1 && t->shift_type == SHIFT_NONZERO)
@@ -196,17 +267,18 @@ ROW_FN void factor_in_workspace(int strip, const FactorTask *t, int row, const W
   atomic_min(&t->report->failure, rank << 33 | kind << 32 | bits_of(pivot.size) >> 32);
 }
 
-/* `fast` is the team's share of the slice's workspace. The two calls let the compiler know which memory each uses. */
-ROW_FN void factor_row(int strip, const FactorTask *t, int row, char *fast, Team team)
+/* `fast` is the team's share of the slice's workspace, and `table` is for a Finder. A kernel is specialised on whether
+   the task has rows that overflow: where none does, the compiler knows which memory the workspace is in. */
+ROW_FN void factor_row(int strip, bool overflows, const FactorTask *t, int row, char *fast, int *table, Team team)
 {
   const int bs = block_size(strip, &t->upper), *l_start = t->lower.pattern.start + row, *u_start = t->upper.pattern.start + row;
   const int lower = FETCH(l_start + 1) - FETCH(l_start), upper = FETCH(u_start + 1) - FETCH(u_start),
             blocks = lower + upper + WORKSPACE_EXTRA;
-  if (blocks <= t->room) {
-    factor_in_workspace(strip, t, row, open_workspace(fast, bs, lower, upper), team);
-    return;
+  char *memory = fast;
+  if (overflows && blocks > t->room) {
+    /* Such a row has a whole slice to itself. The team's sum carries its first lane's place to the others. */
+    const int place = (int)team_sum(team, team.lane == 0 ? atomic_add(&t->report->overflow_used, blocks) : 0);
+    memory = t->overflow + place * workspace_block_bytes(bs);
   }
-  /* Such a row has a whole slice to itself. The team's sum carries its first lane's place to the others. */
-  const int place = (int)team_sum(team, team.lane == 0 ? atomic_add(&t->report->overflow_used, blocks) : 0);
-  factor_in_workspace(strip, t, row, open_workspace(t->overflow + place * workspace_block_bytes(bs), bs, lower, upper), team);
+  factor_in_workspace(strip, t, row, open_workspace(memory, bs, lower, upper), table, team);
 }
