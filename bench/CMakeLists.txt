@@ -18,6 +18,13 @@ target_link_libraries(gpuaij-bench-communication PRIVATE problems)
 add_executable(gpuaij-bench-arrays arrays.c)
 target_link_libraries(gpuaij-bench-arrays PRIVATE problems gpuaij)
 
+add_executable(gpuaij-bench-overhead overhead.c)
+target_link_libraries(gpuaij-bench-overhead PRIVATE gpuaij)
+if(TARGET gpuaij_module)
+  add_executable(gpuaij-bench-overhead-fortran overhead.F90)
+  target_link_libraries(gpuaij-bench-overhead-fortran PRIVATE gpuaij_module)
+endif()
+
 find_package(OpenMP COMPONENTS C)
 if(OpenMP_C_FOUND)
   target_link_libraries(problems PRIVATE OpenMP::OpenMP_C)
