@@ -178,6 +178,7 @@ int main(int argc, char **argv)
   PetscCall(ErrorsCapture());
   const char *message = Survive(RunSuites(), PETSC_FALSE);
   if (*message) PetscCall(PetscFPrintf(PETSC_COMM_WORLD, PETSC_STDERR, "%s\n", message));
+  PetscCall(PetscPopErrorHandler());
   PetscCall(PetscFinalize());
   return failed;
 }

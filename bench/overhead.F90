@@ -1,6 +1,7 @@
 ! The calls of overhead.c, from Fortran.
 #include <petsc/finclude/petscksp.h>
 program overhead
+  use, intrinsic :: iso_fortran_env, only: int64
   use petscksp
   use gpuaij
   implicit none
@@ -11,7 +12,8 @@ program overhead
   PetscInt :: rows = 100, row, j
   PetscInt, allocatable :: col(:)
   PetscScalar, allocatable :: values(:)
-  PetscLogDouble :: best(3) = huge(1d0), start, now
+  double precision :: best(3) = huge(1d0)
+  integer(int64) :: start, now, rate
   PetscReal :: norm
   PetscErrorCode :: ierr
   PetscBool :: given
@@ -37,7 +39,7 @@ program overhead
   PetscCallA(PCSetType(pc, PCGPUILU, ierr))
   do round = 1, rounds
     do kind = 1, 3
-      PetscCallA(PetscTime(start, ierr))
+      call system_clock(start, rate)
       do i = 1, calls
         if (kind == 1) call MatMult(A, b, x, ierr)
         if (kind == 2) call PCApply(pc, b, x, ierr)
@@ -45,8 +47,8 @@ program overhead
         CHKERRA(ierr)
       end do
       PetscCallA(VecNorm(x, NORM_1, norm, ierr))
-      PetscCallA(PetscTime(now, ierr))
-      best(kind) = min(best(kind), 1d6*(now - start)/calls)
+      call system_clock(now)
+      best(kind) = min(best(kind), 1d6*(now - start)/rate/calls)
     end do
   end do
   print '(3(a, f0.3), a, f0.6, a)', '| Fortran | MatMult ', best(1), ' | PCApply ', best(2), ' | KSPSolve ', best(3), ' | norm ', norm, ' |'
