@@ -8,6 +8,8 @@
   X(emit_entries, RebuildTask)                                                                                                             \
   X(drop_repeats, RepeatsTask)                                                                                                             \
   X(find_asymmetry, AsymmetryTask)                                                                                                         \
+  X(mark_repeats, RunsTask)                                                                                                                \
+  X(measure_runs, RunsTask)                                                                                                                \
   X(list_windows, ShortenTask)                                                                                                             \
   X(shorten_columns, ShortenTask)                                                                                                          \
   X(list_long_rows, LongRowsTask)                                                                                                          \

@@ -1,21 +1,16 @@
 /* Applies an incomplete factorization: a forward and a backward sweep. */
-#include "factor.h"
+#include "wide.h"
 
 /* Columns swept in one pass. Each needs two work vectors, and beyond eight the factor's bytes no longer dominate. */
 enum { MOST_COLUMNS = 8 };
 
-/* A kernel for each level needs no polling and may cache its inputs, but each costs some microseconds. That pays
-   where the levels are few and each has about a microsecond of data. */
-enum { MOST_LAUNCHED_LEVELS = 20, LEAST_LEVEL_SCALARS = 250000 };
+/* A kernel for each level writes no "pending" marks, but each costs some microseconds. That pays where the levels are
+   few and wide. */
+enum { MOST_LAUNCHED_LEVELS = 12 };
 
 /* In levels of average width. A nearer gate delays rows whose turn has come, and a farther one lets too many poll.
    Wide levels need none: only a few of them fit the GPU at once. */
 enum { GATE_LEVELS = 5 };
-
-static bool levels_are_wide(const Factor *factor)
-{
-  return factor_scalars(factor) >= (size_t)factor->levels.count * LEAST_LEVEL_SCALARS;
-}
 
 bool factor_sweeps_wait(const Factor *factor)
 {
@@ -33,7 +28,7 @@ static void transpose_triangle(Factor *factor, Triangle *to, const Triangle *fro
 }
 
 /* M^T = (I + U^T) D^T (I + L^T) has the same form as M, and the same levels. */
-static const Triangles *transposed_triangles(Factor *factor)
+static Triangles *transposed_triangles(Factor *factor)
 {
   if (!factor->transposed_current) {
     const struct Allocation *before = factor->arena.newest;
@@ -67,11 +62,12 @@ static void sweep(const Factor *factor, const Triangle *triangle, SweepTask task
   const int *level_slice = triangle->schedule.level_slice;
   task.triangle = triangle->matrix;
   task.slices = triangle->schedule.slices;
+  task.prefetch = task.wide && !has_long_rows(&triangle->matrix);
   for (int launch = 0; launch < launches; launch++) {
     const int level = task.backward ? levels - 1 - launch : launch;
     task.first_slice = task.wait ? 0 : level_slice[level];
     task.end_slice = level_slice[task.wait ? levels : level + 1];
-    task.chained = !task.wait && (task.backward || launch > 0);
+    task.chained = task.wait ? task.wide : task.backward || launch > 0;
     DEVICE_RUN(factor->arena.device, sweep, &task);
   }
 }
@@ -81,12 +77,17 @@ void factor_apply(Factor *factor, Application how, int count, Columns b, Columns
   const bool transposed = how.transposed;
   const Levels *levels = &factor->levels;
   if (levels->rows == 0 || count == 0) return;
-  const Triangles *triangles = transposed ? transposed_triangles(factor) : &factor->triangles;
+  Triangles *triangles = transposed ? transposed_triangles(factor) : &factor->triangles;
   reserve_work(factor, smaller(count, MOST_COLUMNS));
+  const bool wide = count == 1 && factor_sweeps_wide(factor);
+  if (wide) {
+    triangle_fit_wide(factor, &triangles->lower);
+    triangle_fit_wide(factor, &triangles->upper);
+  }
   if (factor->arena.device->status) return;
 
-  SweepTask both = {.wait = factor_sweeps_wait(factor), .wide = levels_are_wide(factor), .work_stride = work_stride(factor)};
-  both.gate_distance = both.wide ? levels->rows : (int)fmin((double)GATE_LEVELS * levels->rows / levels->count, levels->rows);
+  SweepTask both = {.wait = factor_sweeps_wait(factor), .wide = wide, .work_stride = work_stride(factor)};
+  both.gate_distance = levels_are_wide(factor) ? levels->rows : (int)fmin((double)GATE_LEVELS * levels->rows / levels->count, levels->rows);
   Scalar *halfway = factor->work, *solution = factor->work + both.work_stride * factor->work_columns;
   for (int first = 0; first < count; first += MOST_COLUMNS) {
     both.columns = smaller(count - first, MOST_COLUMNS);
@@ -103,8 +104,8 @@ void factor_apply(Factor *factor, Application how, int count, Columns b, Columns
     backward.user_stride = x.stride;
     backward.solved = forward.other = solution;
     if (how.in_factor_order) forward.home = backward.home = NULL;
-    if (how.in_factor_order && !both.wait && count == 1) {
-      backward.solved = backward.x;
+    if (how.in_factor_order && count == 1) {
+      backward.solved = forward.other = backward.x;
       backward.x = NULL;
     }
     sweep(factor, &triangles->lower, forward);

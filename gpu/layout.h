@@ -11,15 +11,22 @@
 #include "scalar.h"
 
 /* Short columns: a group of rows lists the windows of columns that it touches, and an entry holds a window and an
-   offset in 16 bits. 32 windows fill one cache line, and hold a 3D mesh of any size in natural or multicolour order. */
-enum { GROUP_ROWS = 256, GROUP_WINDOWS = 32, WINDOW_BITS = 11 };
+   offset in 16 bits. 64 windows hold a 3D mesh of any size in natural order, and most of one in a colour order. */
+enum { GROUP_ROWS = 256, GROUP_WINDOWS = 64, WINDOW_BITS = 10 };
+
+/* Repeated rows: on a grid, in natural or colour order, most rows have the columns of the row before, plus one. Such
+   a row reads those of the first row of its run, which are in the cache. Runs end with their group.
+
+     columns   0 1 5 | 0 1 2 6 | 1 2 3 7 | 2 3 4 8 | 3 4 9
+     back      0       0         1         2         0           */
 
 enum { WARP = 32 };
 
 typedef struct {
   int rows, cols, entries; /* all counted in blocks */
   int *start, *col;
-  uint16_t *short_col; /* optional, beside col */
+  uint8_t *back;       /* optional: how many rows earlier the row's run begins */
+  uint16_t *short_col; /* optional, beside col, where there is no `back` */
   int *windows;        /* GROUP_WINDOWS first columns for each group; negative throughout if the group needs more */
 } Pattern;
 
@@ -38,6 +45,7 @@ typedef struct {
   void *values;
   Storage storage;
   bool padded;       /* a value of -0.0 fills out a block and is not an entry */
+  bool streamed;     /* the values should leave the cache before any vector does */
   bool column_major; /* panels as BAIJ stores them; only matrix_gather() reads these */
 } Matrix;
 
@@ -52,6 +60,7 @@ typedef struct {
   int count;
   int *first;         /* count + 1 row numbers */
   uint8_t *log_lanes; /* each row of a slice has two to this power of the warp's lanes */
+  int depth;          /* of the chunks that the lanes were counted for; 0 until triangle_fit_wide() */
 } Slices;
 
 /* The kernels are specialised for block sizes up to 8. Larger blocks are worked in strips of MAX_STRIP scalar rows. */
@@ -70,6 +79,9 @@ PURE_FN int strip_depth(int strip)
   if (strip <= 4) return 3;
   return strip <= 8 ? 2 : 1;
 }
+
+/* Values of four bytes can be loaded in chunks of twice the depth, in strips up to this high. */
+enum { MAX_DEEP_STRIP = 4 };
 
 PURE_FN int power_of_two_above(int n)
 {

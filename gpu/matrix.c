@@ -47,29 +47,52 @@ Matrix matrix_new_transpose(Arena *arena, const Matrix *matrix)
   return transpose;
 }
 
-/* The fewest lanes that take an average row in about one chunk. Between one and two chunks the speed is flat. */
-static int product_lanes(const Matrix *matrix)
+/* Letting the matrix leave the cache first pays if that keeps vectors there, and if the matrix could not stay anyway. */
+enum { LEAST_STREAMED_BYTES = 32 << 20, MOST_KEPT_VECTOR_BYTES = 16 << 20 };
+
+bool matrix_wants_streaming(const Matrix *matrix)
 {
-  const double mean_width = (double)matrix->pattern.entries * matrix->bs / larger(matrix->pattern.rows, 1);
-  int lanes = power_of_two_above(strip_height(matrix->bs));
-  while (lanes < WARP && 5.0 / 3 * lanes * strip_depth(strip_height(matrix->bs)) < mean_width) lanes *= 2;
+  return matrix_scalars(matrix) * sizeof(Scalar) >= LEAST_STREAMED_BYTES &&
+         (size_t)matrix->pattern.cols * matrix->bs * sizeof(Scalar) <= MOST_KEPT_VECTOR_BYTES;
+}
+
+/* The fewest lanes that take an average row in one chunk, or little more. */
+static int product_lanes(int entries, int rows, int bs)
+{
+  const double mean_width = (double)entries * bs / larger(rows, 1);
+  int lanes = power_of_two_above(strip_height(bs));
+  while (lanes < WARP && 4.0 / 3 * lanes * strip_depth(strip_height(bs)) < mean_width) lanes *= 2;
   return lanes;
 }
 
 /* A team takes about a microsecond a chunk, so one row of more chunks than this would outlast a small product. */
 enum { MOST_CHUNKS = 16 };
 
+static LongTally list_long_rows(Device *device, const LongRowsTask *task)
+{
+  LongTally tally;
+  device_fill(device, task->tally, 0, sizeof tally);
+  DEVICE_RUN(device, list_long_rows, task->matrix.pattern.rows, 1, task);
+  device_download(device, &tally, task->tally, sizeof tally);
+  return tally;
+}
+
 Product product_plan(Arena *arena, const Matrix *matrix)
 {
-  Product product = {.matrix = *matrix, .lanes = product_lanes(matrix)};
-  product.long_length = larger(1, MOST_CHUNKS * product.lanes * strip_depth(strip_height(matrix->bs)) / matrix->bs);
+  const int rows = matrix->pattern.rows, entries = matrix->pattern.entries, bs = matrix->bs;
+  const int longer_than = larger(1, MOST_CHUNKS * product_lanes(entries, rows, bs) * strip_depth(strip_height(bs)) / bs);
+  LongRowsTask task = {*matrix, {longer_than}, ARENA_NEW(arena, LongTally, 1)};
+  const LongTally tally = list_long_rows(arena->device, &task);
+  if (tally.rows) {
+    task.list = (LongRows){longer_than, tally.rows, tally.pieces, ARENA_NEW(arena, LongRow, tally.rows)};
+    task.list.owners = ARENA_NEW(arena, int, tally.pieces);
+    task.list.sums = ARENA_NEW(arena, Scalar, (size_t)tally.pieces * bs);
+    list_long_rows(arena->device, &task);
+  }
+  Product product = {.matrix = *matrix, .lanes = product_lanes(entries - tally.entries, rows - tally.rows, bs), .long_rows = task.list};
+  product.one_chunk = tally.longest * bs <= product.lanes * strip_depth(strip_height(bs));
+  product.matrix.streamed = matrix_wants_streaming(matrix);
   pattern_shorten(arena, &product.matrix.pattern);
-
-  const int most_long_rows = smaller(matrix->pattern.rows, matrix->pattern.entries / product.long_length);
-  const LongRowsTask task = {matrix->pattern, product.long_length, arena_zero_ints(arena, 1), ARENA_NEW(arena, int, most_long_rows)};
-  DEVICE_RUN(arena->device, list_long_rows, matrix->pattern.rows, 1, &task);
-  product.long_count = device_read_int(arena->device, task.count);
-  product.long_rows = task.rows;
   return product;
 }
 
@@ -88,7 +111,8 @@ void product_apply_scaled(Device *device, const Product *product, const Scaled *
   task.product.x = scaled->x.values;
   task.product.y = scaled->y.values;
   if (device->status || scaled->columns == 0) return;
-  if (product->long_count == 0 || scaled->alpha == 0) {
+  if (product->long_rows.count == 0 || scaled->alpha == 0) {
+    task.product.matrix.streamed &= scaled->columns == 1;
     DEVICE_RUN(device, multiply_columns, &task);
     return;
   }

@@ -14,11 +14,14 @@ void matrix_narrow(Device *device, Matrix *to, const Matrix *from);
 /* The transposed pattern, with room for values. */
 Matrix matrix_new_transpose(Arena *arena, const Matrix *matrix);
 
+/* What Matrix.streamed should be. */
+bool matrix_wants_streaming(const Matrix *matrix);
+
 /* What a product needs beyond the matrix. It shares the matrix's arrays, and so follows new values. */
 typedef ProductTask Product;
 Product product_plan(Arena *arena, const Matrix *matrix);
 
-/* y = A x + addend. The addend may be y, or NULL. */
+/* y = A x + addend. The addend may be y, or NULL. It also makes product->dots, if the caller has set them. */
 void product_apply(Device *device, const Product *product, const Scalar *x, const Scalar *addend, Scalar *y);
 
 /* Y = alpha A X + beta Y, with the rules of ColumnsTask. */

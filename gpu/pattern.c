@@ -73,8 +73,26 @@ Pattern pattern_symmetrize(Arena *arena, const Pattern *pattern)
   return asymmetric ? pattern_rebuild(arena, pattern, (Rebuild){.emit = EMIT_BOTH}) : *pattern;
 }
 
+/* Memory is read in whole lines, so short runs would spare none of it. */
+static const double least_repeated_share = 0.75;
+
+bool pattern_find_runs(Arena *arena, Pattern *pattern)
+{
+  Device *device = arena->device;
+  pattern->back = ARENA_NEW(arena, uint8_t, pattern->rows);
+  const RunsTask task = {*pattern, arena_zero_ints(arena, 1)};
+  device_fill(device, pattern->back, 1, pattern->rows);
+  DEVICE_RUN(device, mark_repeats, pattern->rows, pattern_lanes(pattern, 1), &task);
+  DEVICE_RUN(device, measure_runs, pattern->rows / GROUP_ROWS + 1, 1, &task);
+  if (device_read_int(device, task.spared) >= least_repeated_share * pattern->entries) return true;
+  arena_free(arena, pattern->back);
+  pattern->back = NULL;
+  return false;
+}
+
 void pattern_shorten(Arena *arena, Pattern *pattern)
 {
+  if (pattern_find_runs(arena, pattern)) return;
   Device *device = arena->device;
   const int groups = pattern->rows / GROUP_ROWS + 1, slots = groups * GROUP_WINDOWS;
   pattern->short_col = ARENA_NEW(arena, uint16_t, pattern->entries);

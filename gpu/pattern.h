@@ -9,7 +9,10 @@ void pattern_free(Arena *arena, Pattern *pattern);
 /* The pattern itself if it is symmetric, or else its union with its transpose. */
 Pattern pattern_symmetrize(Arena *arena, const Pattern *pattern);
 
-/* Adds the 16-bit columns of layout.h. */
+/* Adds the runs of repeated rows of layout.h, if they hold most of the entries. */
+bool pattern_find_runs(Arena *arena, Pattern *pattern);
+
+/* Adds the runs, or else 16-bit columns. */
 void pattern_shorten(Arena *arena, Pattern *pattern);
 
 /* Lanes for a loop over the entries of each row. */

@@ -40,8 +40,43 @@ typedef struct {
 
 typedef struct {
   Pattern pattern;
-  int longer_than;
-  int *count, *rows;
+  int *spared; /* the entries of all repeated rows */
+} RunsTask;
+
+/* Rows too long for one team are cut into pieces, which are summed apart and then added up. */
+typedef struct {
+  int row, first_piece;
+  unsigned finished; /* pieces; zero between products */
+} LongRow;
+
+typedef struct {
+  int longer_than; /* in blocks */
+  int count, pieces;
+  LongRow *rows;
+  int *owners;  /* for each piece, its place in `rows` */
+  Scalar *sums; /* for each piece, one for each row of a block */
+} LongRows;
+
+/* A warp takes a piece in four chunks. */
+PURE_FN int piece_columns(int bs)
+{
+  return 4 * WARP * strip_depth(strip_height(bs));
+}
+
+PURE_FN int piece_count(const Pattern *pattern, int bs, int row)
+{
+  return ((pattern->start[row + 1] - pattern->start[row]) * bs - 1) / piece_columns(bs) + 1;
+}
+
+typedef struct {
+  int rows, pieces, entries;
+  int longest; /* of all rows */
+} LongTally;
+
+typedef struct {
+  Matrix matrix;
+  LongRows list; /* without arrays while counting */
+  LongTally *tally;
 } LongRowsTask;
 
 /* Where the values of one matrix are found in another. */
@@ -151,14 +186,23 @@ typedef struct {
   int *longest, *overflow; /* in blocks */
 } WorkspaceTask;
 
+/* Dot products that a product makes on the way, if it has no long rows: of y with a partner, and of y with itself. */
+typedef struct {
+  const Scalar *partner; /* NULL for none */
+  bool conjugate_y, conjugate_partner;
+  int count;                  /* 1 or 2 */
+  Scalar *slots, *host_slots; /* both get the results */
+} ProductDots;
+
 /* y = A x + addend. The addend may be y, or NULL. */
 typedef struct {
   Matrix matrix;
   int lanes;
-  int long_length, long_count; /* rows of more blocks than long_length are listed, and get more lanes */
-  const int *long_rows;
+  bool one_chunk; /* the lanes take every row in one */
+  LongRows long_rows;
   const Scalar *x, *addend;
   Scalar *y;
+  ProductDots dots;
 } ProductTask;
 
 /* A scalar inside a task. The two compilers align a complex Scalar differently, and would lay the task out differently. */
@@ -277,9 +321,10 @@ typedef struct {
   Slices slices;
   int first_slice, end_slice;
   bool backward;
-  bool wait;    /* the slices span several levels, so rows wait for each other */
-  bool chained; /* the previous kernel is an earlier level of the same application */
-  bool wide;    /* the levels are bound by bandwidth, not by latency */
+  bool wait;     /* the slices span several levels, so rows wait for each other */
+  bool chained;  /* may start before the previous kernel ends */
+  bool wide;     /* one column, on levels that are bound by bandwidth and not by latency: see rows/wide.h */
+  bool prefetch; /* in a wide sweep */
   int gate_distance;
   const Scalar *inverse_pivots;
   bool transposed_pivots;
@@ -335,5 +380,6 @@ typedef struct {
   if ((task)->dots[3].a) CALL(0, 0, MOST_DOTS);                                                                                            \
   else if ((task)->updates[0].terms[3].vector) CALL(1, MOST_TERMS, 1);                                                                     \
   else if (!(task)->updates[0].to) CALL(0, 0, 3);                                                                                          \
+  else if (!(task)->updates[1].to && !(task)->updates[0].terms[2].vector && !(task)->dots[1].a) CALL(1, 2, 1);                             \
   else if (!(task)->dots[0].a) CALL(MOST_UPDATES, 3, 0);                                                                                   \
   else CALL(MOST_UPDATES, 3, 3)

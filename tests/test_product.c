@@ -42,6 +42,8 @@ static PetscErrorCode a_few_very_long_rows_agree(void)
 {
   PetscCall(Compare((Shape){.rows = 12000, .long_rows = 3}));
   PetscCall(Compare((Shape){.rows = 1500, .long_rows = 2, .bs = 3}));
+  PetscCall(Compare((Shape){.rows = 60000, .per_row = 1, .long_rows = 1}));
+  PetscCall(Compare((Shape){.rows = 200, .per_row = 1, .long_rows = 1, .bs = 17}));
   return 0;
 }
 
@@ -50,6 +52,41 @@ static PetscErrorCode columns_spread_too_wide_for_short_indices_agree(void)
 {
   PetscCall(Compare((Shape){.rows = 257, .cols = 400000}));
   PetscCall(Compare((Shape){.rows = 80000, .per_row = 1, .band = 300, .long_rows = 1}));
+  return 0;
+}
+
+/* A band whose runs of repeated rows are broken by rows of another length, and by rows of the same length with another
+   column. Its first rows are long, and repeat too. */
+static PetscErrorCode repeated_rows_agree(void)
+{
+  enum { ROWS = 3000, LONG_ROWS = 3, BAND = 5 };
+
+  for (int bs = 1; bs <= 3; bs += 2) {
+    PetscInt first, end;
+    Mat A, G;
+
+    PetscCall(MatCreate(PETSC_COMM_WORLD, &A));
+    PetscCall(MatSetSizes(A, PETSC_DECIDE, PETSC_DECIDE, ROWS * bs, ROWS * bs));
+    PetscCall(MatSetBlockSize(A, bs));
+    PetscCall(MatSetType(A, MATAIJ));
+    PetscCall(MatSeqAIJSetPreallocation(A, ROWS / 4 * bs, NULL));
+    PetscCall(MatMPIAIJSetPreallocation(A, ROWS / 4 * bs, NULL, BAND * bs, NULL));
+    PetscCall(MatGetOwnershipRange(A, &first, &end));
+    for (PetscInt row = first; row < end; row++) {
+      const PetscInt i = row / bs, length = i < LONG_ROWS ? ROWS / 4 : BAND - (i % 701 == 0);
+
+      for (PetscInt k = 0; k < length * bs; k++) {
+        const PetscInt col = (i + k / bs + (i % 433 == 0 && k / bs == length - 1)) % ROWS * bs + k % bs;
+
+        PetscCall(MatSetValue(A, row, col, Uniform(0, row, col), INSERT_VALUES));
+      }
+    }
+    PetscCall(Assemble(A));
+    PetscCall(Twin(A, "gpuaij", &G));
+    PetscCall(ExpectSameProducts(G, A));
+    PetscCall(MatDestroy(&A));
+    PetscCall(MatDestroy(&G));
+  }
   return 0;
 }
 
@@ -115,5 +152,5 @@ static PetscErrorCode padding_does_not_spread_an_infinity(void)
 }
 
 MAIN(CASE(rows_of_every_length_agree), CASE(rectangular_matrices_agree), CASE(empty_rows_ranks_and_matrices_agree),
-     CASE(a_few_very_long_rows_agree), CASE(columns_spread_too_wide_for_short_indices_agree), CASE(blocks_of_every_size_agree),
-     CASE(the_layout_follows_how_full_the_blocks_are), CASE(padding_does_not_spread_an_infinity))
+     CASE(a_few_very_long_rows_agree), CASE(columns_spread_too_wide_for_short_indices_agree), CASE(repeated_rows_agree),
+     CASE(blocks_of_every_size_agree), CASE(the_layout_follows_how_full_the_blocks_are), CASE(padding_does_not_spread_an_infinity))

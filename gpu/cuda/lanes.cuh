@@ -8,6 +8,31 @@
 
 enum { ROWS_CAN_WAIT = 1 };
 
+/* FETCH under a policy for the L2 cache. Lines that are read `once` are evicted before the others. */
+#if __CUDA_ARCH__ >= 800
+  #define STREAM(pointer, policy) fetch_under(pointer, policy)
+
+ROW_FN uint64_t cache_policy(bool once)
+{
+  uint64_t policy;
+  if (once) asm volatile("createpolicy.fractional.L2::evict_first.b64 %0;" : "=l"(policy));
+  else asm volatile("createpolicy.fractional.L2::evict_normal.b64 %0;" : "=l"(policy));
+  return policy;
+}
+
+  #define DEFINE_FETCH(Type, suffix, constraint)                                                                                           \
+    ROW_FN Type fetch_under(const Type *from, uint64_t policy)                                                                             \
+    {                                                                                                                                      \
+      Type value;                                                                                                                          \
+      asm volatile("ld.global.nc.L2::cache_hint." suffix " %0, [%1], %2;" : constraint(value) : "l"(from), "l"(policy));                   \
+      return value;                                                                                                                        \
+    }
+DEFINE_FETCH(double, "f64", "=d")
+DEFINE_FETCH(uint32_t, "u32", "=r")
+DEFINE_FETCH(int, "s32", "=r")
+DEFINE_FETCH(uint16_t, "u16", "=h")
+#endif
+
 /* The lanes that share a row: an aligned power of two of a warp's lanes, the same throughout the warp. */
 typedef struct {
   int lane, size;
@@ -135,6 +160,22 @@ ROW_FN int atomic_replace(int *to, int expected, int value)
 ROW_FN void prefetch(const void *address)
 {
   asm volatile("prefetch.global.L2 [%0];" ::"l"(address));
+}
+
+/* `count` elements from `first` on, in an array of `size`. It may stick out at either end. */
+typedef struct {
+  unsigned first;
+  int count, size;
+} Span;
+
+/* A warp prefetches a span, a line for each lane, unless it sticks out. */
+ROW_FN void prefetch_span(const void *array, int element_bytes, Span span)
+{
+  enum { LINE = 128 };
+  if (span.first >= (unsigned)span.size || span.size - (int)span.first < span.count) return;
+#pragma unroll 1
+  for (int at = (int)(threadIdx.x % WARP) * LINE; at < span.count * element_bytes; at += WARP * LINE)
+    prefetch((const char *)array + (size_t)span.first * element_bytes + at);
 }
 
 /* A chained kernel starts while the one before it finishes, and may only read constant data until it has called this. */

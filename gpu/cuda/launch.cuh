@@ -63,5 +63,6 @@ void cuda_multiply_columns(Device *device, const ColumnsTask *task);
 void cuda_factor(Device *device, const FactorTask *task);
 void cuda_vector_pass(Device *device, const VectorTask *task);
 void cuda_sweep(Device *device, const SweepTask *task);
+void cuda_sweep_wide(Device *device, const SweepTask *task);
 void cuda_factor_tiles(Device *device, const TileTask *task);
 void cuda_sweep_tree(Device *device, const TreeSweepTask *task);

@@ -1,48 +1,84 @@
-/* Kernels for the matrix-vector product: a team for each ordinary row, and a thread block for each long one. */
-#include "launch.cuh"
+/* Kernels for the matrix-vector product: a team for each ordinary row, and a warp for each piece of a long one. */
+#include "dots.cuh"
 #include "../rows/product.h"
 
-enum { THREADS = 256, LONG_THREADS = 512 };
+enum { THREADS = 128 };
 
-template <int STRIP> static __global__ void __launch_bounds__(THREADS) product_kernel(const __grid_constant__ ProductTask task)
+/* A row cannot ask for its entries until it knows where they are. So each block fetches that into the cache for one that
+   starts about a GPU's worth of threads later. */
+enum { PREFETCH_THREADS = 1 << 18 };
+
+ROW_FN void prefetch_rows(const Pattern *p, unsigned block, int log_lanes)
+{
+  const int count = THREADS >> log_lanes;
+  const Span rows = {block * count + (PREFETCH_THREADS >> log_lanes), count, p->rows};
+  prefetch_span(p->start, sizeof(int), rows);
+  if (p->back) prefetch_span(p->back, 1, rows);
+  else prefetch_span(p->windows, sizeof(int) * GROUP_WINDOWS / GROUP_ROWS, rows);
+}
+
+ROW_FN void multiply_rows(Shape shape, const ProductTask *t, unsigned block)
+{
+  const int log_lanes = __ffs(t->lanes) - 1;
+  const unsigned row = block * (THREADS >> log_lanes) + (threadIdx.x >> log_lanes);
+  if (threadIdx.x < WARP) prefetch_rows(&t->matrix.pattern, block, log_lanes);
+  if (row < (unsigned)t->matrix.pattern.rows) multiply_row(shape, t, (int)row, Team{(int)threadIdx.x & (t->lanes - 1), t->lanes});
+}
+
+template <int STRIP, bool ONE_CHUNK>
+static __global__ void __launch_bounds__(THREADS) product_kernel(const __grid_constant__ ProductTask task)
 {
   await_previous_kernel();
-  const int log_lanes = __ffs(task.lanes) - 1;
-  const unsigned row = blockIdx.x * (THREADS >> log_lanes) + (threadIdx.x >> log_lanes);
-  const Team team = {(int)threadIdx.x & (task.lanes - 1), task.lanes};
-  if (row < (unsigned)task.matrix.pattern.rows) multiply_row(STRIP, &task, (int)row, task.long_length, team);
+  admit_next_kernel();
+  multiply_rows(product_shape(STRIP, ONE_CHUNK), &task, blockIdx.x);
 }
 
-/* Each warp sums its share, and the first warp sums those, always in the same order. */
-template <int STRIP> static __global__ void __launch_bounds__(LONG_THREADS) long_row_kernel(const __grid_constant__ ProductTask task)
+template <int STRIP, bool ONE_CHUNK>
+static __global__ void __launch_bounds__(DOT_THREADS)
+    dots_kernel(const __grid_constant__ ProductTask task, Scalar *partial_sums, unsigned *turns)
 {
-  __shared__ __align__(16) double memory[LONG_THREADS / WARP * STRIP * SCALAR_PARTS];
-  Scalar *shares = (Scalar *)memory;
-  const Shape shape = {STRIP, false, false, false};
-  const Team block = {(int)threadIdx.x, LONG_THREADS}, warp = {(int)threadIdx.x % WARP, WARP};
-  const int row = task.long_rows[blockIdx.x], bs = block_size(STRIP, &task.matrix);
-  const Row view = open_row(shape, &task.matrix, row);
-  for (int top = 0; top < bs; top += STRIP) {
-    Scalar sums[MAX_STRIP];
-    sum_strip(shape, &task, view, top, block, sums);
-    team_sums(warp, STRIP, sums);
-    if (warp.lane < STRIP) shares[threadIdx.x / WARP * STRIP + warp.lane] = sums[0];
-    __syncthreads();
-    if (threadIdx.x < WARP) {
-      UNROLL
-      for (int r = 0; r < STRIP; r++) sums[r] = warp.lane < LONG_THREADS / WARP ? shares[warp.lane * STRIP + r] : MAKE_SCALAR(0.0, 0.0);
-      team_sums(warp, STRIP, sums);
-      store_strip(STRIP, &task, row, top, warp, sums);
-    }
-    __syncthreads();
-  }
+  const int log_lanes = __ffs(task.lanes) - 1, block_rows = DOT_THREADS >> log_lanes;
+  const Team team = {(int)threadIdx.x & (task.lanes - 1), task.lanes};
+  Scalar dots[MAX_STRIP] = {};
+  await_previous_kernel();
+  admit_next_kernel();
+  for (unsigned first = blockIdx.x * block_rows; first < (unsigned)task.matrix.pattern.rows; first += gridDim.x * block_rows)
+    multiply_row_with_dots(product_shape(STRIP, ONE_CHUNK), &task, (int)(first + (threadIdx.x >> log_lanes)), team, dots);
+  if (grid_sums<2>(dots, partial_sums, turns)) store_product_dot(&task.dots, (int)threadIdx.x, dots[0]);
 }
 
+/* The first blocks take the pieces, and the warp that finishes a row's last one adds them up, always in the same order. */
+template <int STRIP>
+static __global__ void __launch_bounds__(THREADS) long_rows_kernel(const __grid_constant__ ProductTask task, unsigned piece_blocks)
+{
+  await_previous_kernel();
+  admit_next_kernel();
+  if (blockIdx.x >= piece_blocks) return multiply_rows(product_shape(STRIP, false), &task, blockIdx.x - piece_blocks);
+  const Team warp = {(int)threadIdx.x % WARP, WARP};
+  const int piece = (int)(blockIdx.x * (THREADS / WARP) + threadIdx.x / WARP);
+  if (piece >= task.long_rows.pieces) return;
+  multiply_piece(STRIP, &task, piece, warp);
+  LongRow *owner = task.long_rows.rows + task.long_rows.owners[piece];
+  const unsigned last = piece_count(&task.matrix.pattern, task.matrix.bs, owner->row) - 1;
+  __threadfence();
+  warp_sync();
+  if (!warp_any(warp.lane == 0 && atomicInc(&owner->finished, last) == last)) return;
+  __threadfence();
+  add_pieces(&task, owner, warp);
+}
+
+template <int STRIP, bool ONE_CHUNK> static void launch_product(Device *device, const ProductTask *task)
+{
+  const unsigned piece_blocks = (task->long_rows.pieces + THREADS / WARP - 1) / (THREADS / WARP);
+  const Launch how = {"the product", (int64_t)piece_blocks * THREADS + (int64_t)task->matrix.pattern.rows * task->lanes, THREADS, 0, true};
+  if (piece_blocks) launch(device, how, long_rows_kernel<STRIP>, *task, piece_blocks);
+  else if (task->dots.partner) launch_with_dots<dots_kernel<STRIP, ONE_CHUNK>>(device, how.name, how.threads, task);
+  else launch(device, how, product_kernel<STRIP, ONE_CHUNK>, *task);
+}
+
+/* Without its loop, the kernel for scalars has few enough registers to fill a multiprocessor. */
 void cuda_multiply(Device *device, const ProductTask *task)
 {
-  const Launch rows = {"the product", (int64_t)task->matrix.pattern.rows * task->lanes, THREADS, 0, true};
-  const Launch long_rows = {"the product's long rows", (int64_t)task->long_count * LONG_THREADS, LONG_THREADS};
-#define CALL(strip) launch(device, rows, product_kernel<strip>, *task)
+#define CALL(strip) (task->one_chunk ? launch_product<strip, (strip) == 1> : launch_product<strip, false>)(device, task)
   WITH_STRIP(task->matrix.bs, CALL)
-  launch(device, long_rows, task->matrix.bs == 1 ? long_row_kernel<1> : long_row_kernel<MAX_STRIP>, *task);
 }

@@ -23,13 +23,14 @@ static __global__ void __launch_bounds__(THREADS) sweep_kernel(const __grid_cons
 template <int STRIP, bool MANY> static void launch_sweep(Device *device, const SweepTask *task)
 {
   const Launch how = {"a sweep", (int64_t)(task->end_slice - task->first_slice) * WARP, THREADS, 0, task->chained};
-  void (*const kernels[2][2])(SweepTask, unsigned *) = {{sweep_kernel<STRIP, false, false, MANY>, sweep_kernel<STRIP, false, true, MANY>},
-                                                        {sweep_kernel<STRIP, true, false, MANY>, sweep_kernel<STRIP, true, true, MANY>}};
+  void (*const kernels[2][2])(SweepTask, unsigned *) = {{sweep_kernel<STRIP, false, false, true>, sweep_kernel<STRIP, false, true, MANY>},
+                                                        {sweep_kernel<STRIP, true, false, true>, sweep_kernel<STRIP, true, true, MANY>}};
   launch(device, how, kernels[task->triangle.storage != STORE_DOUBLE][task->wait], *task, context_of(device)->turns);
 }
 
 void cuda_sweep(Device *device, const SweepTask *task)
 {
+  if (task->wide) return cuda_sweep_wide(device, task);
 #define CALL(strip) (task->columns > 1 ? launch_sweep<strip, true> : launch_sweep<strip, false>)(device, task)
   WITH_STRIP(task->triangle.bs, CALL)
 }

@@ -1,12 +1,20 @@
 /* The host executor's products. */
 #include "kernels.h"
 #include "../rows/columns.h"
-#include <limits.h>
 
 ROW_FN void multiply_rows(int strip, const ProductTask task)
 {
-  for (int row = 0; row < task.matrix.pattern.rows; row++) multiply_row(strip, &task, row, task.long_length, alone);
-  for (int i = 0; i < task.long_count; i++) multiply_row(strip, &task, task.long_rows[i], INT_MAX, alone);
+  const Shape shape = product_shape(strip, false);
+  const int rows = task.matrix.pattern.rows;
+  if (task.dots.partner) {
+    Scalar dots[2] = {0};
+    for (int row = 0; row < rows; row++) multiply_row_with_dots(shape, &task, row, alone, dots);
+    for (int d = 0; d < 2; d++) store_product_dot(&task.dots, d, dots[d]);
+    return;
+  }
+  for (int row = 0; row < rows; row++) multiply_row(shape, &task, row, alone);
+  for (int piece = 0; piece < task.long_rows.pieces; piece++) multiply_piece(strip, &task, piece, alone);
+  for (int i = 0; i < task.long_rows.count; i++) add_pieces(&task, task.long_rows.rows + i, alone);
 }
 
 void host_multiply(Device *device, const ProductTask *task)

@@ -12,7 +12,10 @@ ROW_FN void sweep_slices(Shape shape, const SweepTask task)
 
 void host_sweep(Device *device, const SweepTask *task)
 {
-  (void)device;
+  if (task->wide) {
+    host_sweep_wide(device, task);
+    return;
+  }
 #define CALL(strip) sweep_slices((Shape){strip, task->triangle.storage != STORE_DOUBLE, task->wait, true}, *task)
   WITH_STRIP(task->triangle.bs, CALL)
 #undef CALL

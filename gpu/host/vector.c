@@ -2,18 +2,18 @@
 #include "kernels.h"
 #include "../rows/vector.h"
 
-ROW_FN void pass_elements(VectorShape shape, const VectorTask task)
+ROW_FN void pass(VectorShape shape, const VectorTask task)
 {
   Scalar coefficients[MOST_UPDATES * MOST_TERMS], sums[MOST_DOTS] = {0};
   for (int k = 0; k < shape.updates * shape.terms; k++) coefficients[k] = vector_coefficient(shape, &task, k);
-  for (int i = 0; i < task.length; i++) vector_element(shape, &task, coefficients, i, sums);
+  pass_elements(shape, &task, coefficients, 0, 1, sums);
   for (int d = 0; d < shape.dots; d++) store_dot(&task, d, sums[d]);
 }
 
 void host_vector_pass(Device *device, const VectorTask *task)
 {
   (void)device;
-#define CALL(updates, terms, dots) pass_elements((VectorShape){updates, terms, dots}, *task)
+#define CALL(updates, terms, dots) pass((VectorShape){updates, terms, dots}, *task)
   WITH_VECTOR_SHAPE(task, CALL);
 #undef CALL
 }

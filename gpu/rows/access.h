@@ -4,6 +4,16 @@
 #pragma once
 #include "../tasks.h"
 
+/* For hardware that takes no policy for its cache. */
+#ifndef STREAM
+  #define STREAM(pointer, policy) ((void)(policy), FETCH(pointer))
+
+ROW_FN uint64_t cache_policy(bool once)
+{
+  return once;
+}
+#endif
+
 /* The first place in [begin, end) of a sorted list whose value is at least `wanted`. */
 ROW_FN int lower_bound(const int *list, int begin, int end, int wanted)
 {
@@ -96,12 +106,9 @@ ROW_FN void post(Scalar *to, Scalar value)
   }
 }
 
-/* Reads from[index[k]] for k < count, all at once and again until none is pending in the whole warp. A negative
-   index gives zero. */
-ROW_FN void await_values(int count, const Scalar *from, const int *index, Scalar *values)
+/* Reads from[index[k]] for each of the values that is pending, all at once and again until none is in the whole warp. */
+ROW_FN void await_pending(int count, const Scalar *from, const int *index, Scalar *values)
 {
-  UNROLL
-  for (int k = 0; k < count; k++) values[k] = index[k] < 0 ? MAKE_SCALAR(0.0, 0.0) : ROWS_CAN_WAIT ? pending_value() : from[index[k]];
   for (bool waiting = ROWS_CAN_WAIT; waiting;) {
     uint32_t highest = 0;
     UNROLL
@@ -116,6 +123,14 @@ ROW_FN void await_values(int count, const Scalar *from, const int *index, Scalar
     }
     waiting = warp_any(highest == UINT32_MAX);
   }
+}
+
+/* Waits for from[index[k]] for k < count. A negative index gives zero. */
+ROW_FN void await_values(int count, const Scalar *from, const int *index, Scalar *values)
+{
+  UNROLL
+  for (int k = 0; k < count; k++) values[k] = index[k] < 0 ? MAKE_SCALAR(0.0, 0.0) : ROWS_CAN_WAIT ? pending_value() : from[index[k]];
+  await_pending(count, from, index, values);
 }
 
 ROW_FN double team_sum(Team team, double value)

@@ -8,20 +8,32 @@
 /* What a kernel is specialised on. Every member is a constant once the row function is inlined. */
 typedef struct {
   int strip;
-  bool narrow; /* values take four bytes */
-  bool wait;   /* inputs come from rows of the same kernel */
-  bool many;   /* there may be several vectors */
+  bool narrow;    /* values take four bytes */
+  bool wait;      /* inputs come from rows of the same kernel */
+  bool many;      /* there may be several vectors */
+  bool wide;      /* bandwidth is the limit, and not latency */
+  bool deep;      /* chunks of narrow values have twice the depth */
+  bool one_chunk; /* no row has more */
 } Shape;
 
 typedef struct {
   int begin, width;
   const int *windows; /* NULL to read full columns */
+  int back, lag;      /* the columns are those `lag` entries earlier, plus `back` */
+  uint64_t value_policy, col_policy;
 } Row;
 
 typedef struct {
-  int index[MAX_DEPTH]; /* into the vector; negative past the row's end */
+  int index[2 * MAX_DEPTH]; /* into the vector; negative past the row's end */
   Scalar value[MAX_DEPTH][MAX_STRIP];
+  uint32_t words[2 * MAX_STRIP][SCALAR_PARTS]; /* instead, in wide shapes: narrow values as they are stored, in half the registers */
+  Storage storage;
 } Chunk;
+
+ROW_FN int chunk_depth(Shape shape)
+{
+  return (shape.deep ? 2 : 1) * strip_depth(shape.strip);
+}
 
 ROW_FN int block_size(int strip, const Matrix *m)
 {
@@ -36,64 +48,105 @@ ROW_FN bool in_block(int strip, int bs, int top, int r)
 
 ROW_FN Row open_row(Shape shape, const Matrix *m, int row)
 {
+  const Pattern *p = &m->pattern;
   Row view;
-  view.begin = FETCH(m->pattern.start + row);
-  view.width = (FETCH(m->pattern.start + row + 1) - view.begin) * block_size(shape.strip, m);
-  view.windows = NULL;
-  if (!shape.wait && m->pattern.windows) {
-    /* Neighbouring rows test different slots, which brings the whole table into the cache. */
-    const int *windows = m->pattern.windows + (size_t)(row / GROUP_ROWS) * GROUP_WINDOWS;
-    if (FETCH(windows + row * 9U % GROUP_WINDOWS) >= 0) view.windows = windows;
-  }
+  view.value_policy = shape.wide ? cache_policy(m->streamed) : 0;
+  view.col_policy = shape.wide && p->back ? cache_policy(false) : view.value_policy;
+  /* Neighbouring rows test different slots, which brings the whole table into the cache. */
+  const size_t group = (unsigned)row / GROUP_ROWS * GROUP_WINDOWS;
+  const int window = !shape.wait && p->windows ? FETCH(p->windows + group + row * 9U % GROUP_WINDOWS) : -1;
+  view.back = shape.wide && p->back ? FETCH(p->back + row) : 0;
+  view.begin = FETCH(p->start + row);
+  const int length = FETCH(p->start + row + 1) - view.begin;
+  view.width = length * block_size(shape.strip, m);
+  view.lag = view.back * length;
+  view.windows = window >= 0 ? p->windows + group : NULL;
   return view;
 }
 
-/* Loads the lane's columns from `first` on, counted from the row's end if `reversed`. */
+/* Loads the matrix's value `at` as row r of the chunk's column k, or zero unless it is `inside`. */
+ROW_FN void load_entry(Shape shape, const Matrix *m, uint64_t policy, unsigned at, bool inside, Chunk *chunk, int k, int r)
+{
+  const Scalar zero = MAKE_SCALAR(0.0, 0.0);
+  if (!shape.wide) {
+    chunk->value[k][r] = inside ? load_value(m, shape.narrow, at, 0) : zero;
+  } else if (!shape.narrow) {
+    const double *parts = (const double *)m->values + (size_t)at * SCALAR_PARTS;
+    chunk->value[k][r] = inside ? MAKE_SCALAR(STREAM(parts, policy), STREAM(parts + 1, policy)) : zero;
+  } else {
+    const uint32_t *words = (const uint32_t *)m->values + (size_t)at * SCALAR_PARTS;
+    UNROLL
+    for (int p = 0; p < SCALAR_PARTS; p++) chunk->words[k * shape.strip + r][p] = inside ? STREAM(words + p, policy) : 0;
+  }
+}
+
+ROW_FN Scalar chunk_value(Shape shape, const Chunk *chunk, int k, int r)
+{
+  if (!shape.wide || !shape.narrow) return chunk->value[k][r];
+  const uint32_t *words = chunk->words[k * shape.strip + r];
+  return MAKE_SCALAR(widen(words[0], chunk->storage), widen(words[SCALAR_PARTS - 1], chunk->storage));
+}
+
+/* Loads the lane's columns from `first` on, counted from the row's end if `reversed`. The values are asked for ahead of
+   the branch on the form of the columns, which keeps the compiler from holding them back until those have arrived. */
 ROW_FN void load_chunk(Shape shape, const Matrix *m, Row row, int top, int first, bool reversed, Team team, Chunk *chunk)
 {
-  const int bs = block_size(shape.strip, m), depth = strip_depth(shape.strip);
-  const size_t panel = (size_t)row.begin * bs * bs;
-  int stored[MAX_DEPTH], within[MAX_DEPTH];
+  const int bs = block_size(shape.strip, m), depth = chunk_depth(shape);
+  const unsigned panel = row.begin * bs * bs, first_col = row.begin - row.lag;
+  unsigned place[2 * MAX_DEPTH];
+  bool inside[2 * MAX_DEPTH];
+  int col[2 * MAX_DEPTH];
+  chunk->storage = m->storage;
   UNROLL
   for (int k = 0; k < depth; k++) {
     const int counted = first + team.lane + k * team.size;
-    const bool inside = counted < row.width;
-    const unsigned q = reversed ? row.width - 1 - counted : counted, entry = row.begin + q / bs;
-    within[k] = (int)(q % bs);
-    stored[k] = !inside ? -1 : row.windows ? FETCH(m->pattern.short_col + entry) : FETCH(m->pattern.col + entry);
+    inside[k] = counted < row.width;
+    place[k] = reversed ? row.width - 1 - counted : counted;
     UNROLL
     for (int r = 0; r < shape.strip; r++)
-      chunk->value[k][r] = inside && in_block(shape.strip, bs, top, r) ? load_value(m, shape.narrow, panel, (top + r) * row.width + (int)q)
-                                                                       : MAKE_SCALAR(0.0, 0.0);
+      load_entry(shape, m, row.value_policy, panel + (top + r) * row.width + place[k], inside[k] && in_block(shape.strip, bs, top, r),
+                 chunk, k, r);
+  }
+  if (row.windows) {
+    UNROLL
+    for (int k = 0; k < depth; k++) col[k] = inside[k] ? STREAM(m->pattern.short_col + (first_col + place[k] / bs), row.value_policy) : 0;
+    UNROLL
+    for (int k = 0; k < depth; k++) col[k] = FETCH(row.windows + (col[k] >> WINDOW_BITS)) + (col[k] & ((1 << WINDOW_BITS) - 1));
+  } else {
+    UNROLL
+    for (int k = 0; k < depth; k++) {
+      const unsigned entry = first_col + place[k] / bs;
+      col[k] = !inside[k] ? 0 : shape.wide ? STREAM(m->pattern.col + entry, row.col_policy) : FETCH(m->pattern.col + entry);
+    }
   }
   UNROLL
-  for (int k = 0; k < depth; k++) {
-    int col = stored[k];
-    if (row.windows && col >= 0) col = FETCH(row.windows + (col >> WINDOW_BITS)) + (col & ((1 << WINDOW_BITS) - 1));
-    chunk->index[k] = col * bs + within[k];
-  }
+  for (int k = 0; k < 2 * MAX_DEPTH; k++) chunk->index[k] = k < depth && inside[k] ? (col[k] + row.back) * bs + (int)(place[k] % bs) : -1;
 }
 
 ROW_FN int chunk_columns(Shape shape, Team team)
 {
-  return strip_depth(shape.strip) * team.size;
+  return chunk_depth(shape) * team.size;
 }
 
-/* sums += chunk * x. Padding is skipped, not multiplied, so that an infinite input spreads no further than in AIJ. */
+/* sums += chunk * x. Padding is skipped, not multiplied, so that an infinite input spreads no further than in AIJ.
+   On wide levels most inputs have arrived, so the first look goes through the cache, which holds them or "pending". */
 ROW_FN void add_chunk(Shape shape, const Chunk *chunk, bool padded, const Scalar *x, Scalar *sums)
 {
-  const int depth = strip_depth(shape.strip);
-  Scalar inputs[MAX_DEPTH];
-  if (shape.wait) await_values(depth, x, chunk->index, inputs);
+  const int depth = chunk_depth(shape);
+  Scalar inputs[2 * MAX_DEPTH];
+  if (shape.wait && !shape.wide) await_values(depth, x, chunk->index, inputs);
   else {
     UNROLL
     for (int k = 0; k < depth; k++) inputs[k] = chunk->index[k] < 0 ? MAKE_SCALAR(0.0, 0.0) : x[chunk->index[k]];
+    if (shape.wait) await_pending(depth, x, chunk->index, inputs);
   }
   UNROLL
   for (int k = 0; k < depth; k++) {
     UNROLL
-    for (int r = 0; r < shape.strip; r++)
-      if (shape.strip == 1 || !padded || !is_padding(chunk->value[k][r])) sums[r] += chunk->value[k][r] * inputs[k];
+    for (int r = 0; r < shape.strip; r++) {
+      const Scalar value = chunk_value(shape, chunk, k, r);
+      if (shape.strip == 1 || !padded || !is_padding(value)) sums[r] += value * inputs[k];
+    }
   }
 }
 

@@ -5,11 +5,11 @@
 /* `many` says that there may be several columns. */
 ROW_FN void multiply_columns_row(int strip, bool many, const ColumnsTask *t, int row, Team team)
 {
-  const Shape shape = {strip, false, false, many};
+  const Shape shape = product_shape(strip, false);
   const int bs = block_size(strip, &t->product.matrix);
   Row view = open_row(shape, &t->product.matrix, row);
   if (view.width == 0 && equals(t->beta, 1)) return;
-  const bool summed = t->long_sums && (unsigned)view.width / bs > (unsigned)t->product.long_length;
+  const bool summed = t->long_sums && is_long(strip, &t->product, view);
   if (summed || equals(t->alpha, 0)) view.width = 0;
   for (int column = 0; column < (many ? t->columns : 1); column++) {
     ProductTask one = t->product;
@@ -18,8 +18,7 @@ ROW_FN void multiply_columns_row(int strip, bool many, const ColumnsTask *t, int
     for (int top = 0; top < bs; top += strip) {
       const int at = row * bs + top + team.lane;
       Scalar sums[MAX_STRIP];
-      sum_strip(shape, &one, view, top, team, sums);
-      team_sums(team, strip, sums);
+      sum_strip(shape, &one, view, top, 0, view.width, team, sums);
       UNROLL
       for (int j = 0; j < results_per_lane(strip); j++) {
         if (!has_result(strip, bs, top, team, j)) continue;

@@ -89,8 +89,42 @@ ROW_FN void list_windows_row(const ShortenTask *t, int slot, Team team)
   else if (*window == NO_WINDOW) *window = UNUSED_WINDOW;
 }
 
+/* `back` starts as ones, and becomes zero where a run begins. */
+ROW_FN void mark_repeats_row(const RunsTask *t, int row, Team team)
+{
+  const Pattern *p = &t->pattern;
+  const int begin = p->start[row], length = p->start[row + 1] - begin;
+  bool repeats = row % GROUP_ROWS > 0 && begin - p->start[row - 1] == length;
+  for (int k = team.lane; repeats && k < length; k += team.size) repeats = p->col[begin + k] == p->col[begin - length + k] + 1;
+  if (!repeats) p->back[row] = 0;
+}
+
+ROW_FN void measure_runs_row(const RunsTask *t, int group, Team team)
+{
+  (void)team;
+  const Pattern *p = &t->pattern;
+  const int first = group * GROUP_ROWS, end = smaller(first + GROUP_ROWS, p->rows);
+  int back = 0, spared = 0;
+  for (int row = first; row < end; row++) {
+    back = p->back[row] ? back + 1 : 0;
+    p->back[row] = (uint8_t)back;
+    if (back) spared += p->start[row + 1] - p->start[row];
+  }
+  atomic_add(t->spared, spared);
+}
+
+/* The order of the lists may vary between runs; that of a row's pieces does not. */
 ROW_FN void list_long_rows_row(const LongRowsTask *t, int row, Team team)
 {
   (void)team;
-  if (t->pattern.start[row + 1] - t->pattern.start[row] > t->longer_than) t->rows[atomic_add(t->count, 1)] = row;
+  const Pattern *p = &t->matrix.pattern;
+  const int length = p->start[row + 1] - p->start[row];
+  atomic_max(&t->tally->longest, length);
+  if (length <= t->list.longer_than) return;
+  const int pieces = piece_count(p, t->matrix.bs, row), place = atomic_add(&t->tally->rows, 1);
+  const LongRow listed = {row, atomic_add(&t->tally->pieces, pieces), 0};
+  atomic_add(&t->tally->entries, length);
+  if (!t->list.rows) return;
+  t->list.rows[place] = listed;
+  for (int piece = 0; piece < pieces; piece++) t->list.owners[listed.first_piece + piece] = place;
 }

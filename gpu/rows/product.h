@@ -1,37 +1,101 @@
-/* One block row of y = A x + addend. */
+/* One block row of y = A x + addend, or one piece of a long row. */
 #pragma once
 #include "chunk.h"
 
-/* This lane's share of one strip. */
-ROW_FN void sum_strip(Shape shape, const ProductTask *t, Row view, int top, Team team, Scalar *sums)
+ROW_FN Shape product_shape(int strip, bool one_chunk)
+{
+  const Shape shape = {strip, false, false, false, true, false, one_chunk};
+  return shape;
+}
+
+/* This lane's share of one strip, over the scalar columns from `begin` to `end`, which is the row's or a chunk's. */
+ROW_FN void sum_strip(Shape shape, const ProductTask *t, Row view, int top, int begin, int end, Team team, Scalar *sums)
 {
   clear_sums(shape.strip, sums);
-  for (int first = 0; first + team.lane < view.width; first += chunk_columns(shape, team)) {
+  for (int first = begin; shape.one_chunk || first + team.lane < end; first += chunk_columns(shape, team)) {
     Chunk chunk;
     load_chunk(shape, &t->matrix, view, top, first, false, team, &chunk);
     add_chunk(shape, &chunk, t->matrix.padded, t->x, sums);
+    if (shape.one_chunk) break;
+  }
+  team_sums(team, shape.strip, sums);
+}
+
+ROW_FN bool is_long(int strip, const ProductTask *t, Row view)
+{
+  return (unsigned)view.width / block_size(strip, &t->matrix) > (unsigned)t->long_rows.longer_than;
+}
+
+ROW_FN void store_result(const ProductTask *t, int at, Scalar sum)
+{
+  t->y[at] = t->addend ? t->addend[at] + sum : sum;
+}
+
+/* Leaves out long rows. */
+ROW_FN void multiply_row(Shape shape, const ProductTask *t, int row, Team team)
+{
+  const Row view = open_row(shape, &t->matrix, row);
+  const int strip = shape.strip, bs = block_size(strip, &t->matrix);
+  if (is_long(strip, t, view) || (view.width == 0 && t->addend == t->y)) return;
+  for (int top = 0; top < bs; top += strip) {
+    Scalar sums[MAX_STRIP];
+    sum_strip(shape, t, view, top, 0, view.width, team, sums);
+    UNROLL
+    for (int j = 0; j < results_per_lane(strip); j++)
+      if (has_result(strip, bs, top, team, j)) store_result(t, row * bs + top + team.lane + j, sums[j]);
   }
 }
 
-ROW_FN void store_strip(int strip, const ProductTask *t, int row, int top, Team team, const Scalar *sums)
+/* y = A x, and this lane's share of the two dot products. A team that is past the last row only keeps the warp whole. */
+ROW_FN void multiply_row_with_dots(Shape shape, const ProductTask *t, int row, Team team, Scalar *dots)
 {
-  const int bs = block_size(strip, &t->matrix), at = row * bs + top + team.lane;
-  UNROLL
-  for (int j = 0; j < results_per_lane(strip); j++)
-    if (has_result(strip, bs, top, team, j)) t->y[at + j] = t->addend ? t->addend[at + j] + sums[j] : sums[j];
+  const int strip = shape.strip, bs = block_size(strip, &t->matrix), rows = t->matrix.pattern.rows;
+  const Row view = open_row(shape, &t->matrix, smaller(row, rows - 1));
+  for (int top = 0; top < bs; top += strip) {
+    const int at = smaller(row, rows - 1) * bs + top + team.lane;
+    Scalar sums[MAX_STRIP], partner[MAX_STRIP];
+    UNROLL
+    for (int j = 0; j < results_per_lane(strip); j++)
+      partner[j] = has_result(strip, bs, top, team, j) ? t->dots.partner[at + j] : MAKE_SCALAR(0.0, 0.0);
+    sum_strip(shape, t, view, top, 0, view.width, team, sums);
+    UNROLL
+    for (int j = 0; j < results_per_lane(strip); j++) {
+      if (row >= rows || !has_result(strip, bs, top, team, j)) continue;
+      t->y[at + j] = sums[j];
+      dots[0] += (t->dots.conjugate_partner ? conjugate(partner[j]) : partner[j]) * (t->dots.conjugate_y ? conjugate(sums[j]) : sums[j]);
+      dots[1] += sums[j] * conjugate(sums[j]);
+    }
+  }
 }
 
-/* Leaves out rows of more than `longest` blocks. */
-ROW_FN void multiply_row(int strip, const ProductTask *t, int row, int longest, Team team)
+ROW_FN void store_product_dot(const ProductDots *dots, int d, Scalar sum)
 {
-  const Shape shape = {strip, false, false, false};
-  const int bs = block_size(strip, &t->matrix);
-  const Row view = open_row(shape, &t->matrix, row);
-  if ((unsigned)view.width / bs > (unsigned)longest || (view.width == 0 && t->addend == t->y)) return;
+  if (d < dots->count) dots->slots[d] = dots->host_slots[d] = sum;
+}
+
+ROW_FN void multiply_piece(int strip, const ProductTask *t, int piece, Team team)
+{
+  const Shape shape = product_shape(strip, false);
+  const LongRow *owner = t->long_rows.rows + t->long_rows.owners[piece];
+  const Row view = open_row(shape, &t->matrix, owner->row);
+  const int bs = block_size(strip, &t->matrix), begin = (piece - owner->first_piece) * piece_columns(bs);
   for (int top = 0; top < bs; top += strip) {
     Scalar sums[MAX_STRIP];
-    sum_strip(shape, t, view, top, team, sums);
-    team_sums(team, strip, sums);
-    store_strip(strip, t, row, top, team, sums);
+    sum_strip(shape, t, view, top, begin, begin + smaller(piece_columns(bs), view.width - begin), team, sums);
+    UNROLL
+    for (int j = 0; j < results_per_lane(strip); j++)
+      if (has_result(strip, bs, top, team, j)) t->long_rows.sums[(size_t)piece * bs + top + team.lane + j] = sums[j];
+  }
+}
+
+ROW_FN void add_pieces(const ProductTask *t, const LongRow *owner, Team team)
+{
+  const int bs = t->matrix.bs, pieces = piece_count(&t->matrix.pattern, bs, owner->row);
+  const Scalar *sums = t->long_rows.sums + (size_t)owner->first_piece * bs;
+  for (int r = 0; r < bs; r++) {
+    Scalar sum = MAKE_SCALAR(0.0, 0.0);
+    for (int piece = team.lane; piece < pieces; piece += team.size) sum += sums[(size_t)piece * bs + r];
+    team_sums(team, 1, &sum);
+    if (team.lane == 0) store_result(t, owner->row * bs + r, sum);
   }
 }

@@ -57,25 +57,6 @@ ROW_FN void await_gate(const SweepTask *t, int slice_first, int bs)
   await_values(1, t->solved, &index, &unused);
 }
 
-/* A scalar row moves few bytes for each of its five dependent loads. Rows lie in the order of the sweep, so each asks
-   for what lies about half a GPU's worth of entries further on, and the row that needs it finds it in the cache. */
-enum { PREFETCH_ENTRIES = 1 << 18, PREFETCH_ROWS = PREFETCH_ENTRIES / 4 };
-
-ROW_FN void prefetch_rows_ahead(Shape shape, const SweepTask *t, int row, Row view, Team team)
-{
-  const Pattern *p = &t->triangle.pattern;
-  const unsigned place = team.lane * MAX_DEPTH, entry = view.begin + place + (t->backward ? -PREFETCH_ENTRIES : PREFETCH_ENTRIES);
-  const unsigned later_row = (unsigned)row + (t->backward ? -PREFETCH_ROWS : PREFETCH_ROWS);
-  if (place < (unsigned)view.width && entry < (unsigned)p->entries) {
-    prefetch((const char *)t->triangle.values + entry * (sizeof(Scalar) / (shape.narrow ? 2 : 1)));
-    prefetch(view.windows ? (const void *)(p->short_col + entry) : p->col + entry);
-  }
-  if (team.lane == 0 && row % 8 == 0 && later_row < (unsigned)p->rows) {
-    prefetch(p->start + later_row);
-    if (t->home) prefetch(t->home + later_row);
-  }
-}
-
 /* All that can be is done before the wait, since each instruction after it adds to every level's time. The entries
    nearest the diagonal come last, as their inputs do. A row that fits one chunk keeps it in registers for all columns. */
 ROW_FN void sweep_row(Shape shape, const SweepTask *t, int row, int slice_first, Team team)
@@ -86,7 +67,6 @@ ROW_FN void sweep_row(Shape shape, const SweepTask *t, int row, int slice_first,
   Chunk chunk;
   load_chunk(shape, &t->triangle, view, 0, 0, t->backward, team, &chunk);
   const bool long_row = warp_any(view.width > step);
-  if ((!shape.wait || t->wide) && shape.strip == 1) prefetch_rows_ahead(shape, t, row, view, team);
   if (!shape.wait) await_previous_kernel();
 
   for (int column = 0; column < columns; column++) {

@@ -22,29 +22,52 @@ ROW_FN Scalar new_value(VectorShape shape, const VectorTask *t, const Scalar *ve
   return shape.updates == 1 || vector == t->updates[0].to ? results[0] : results[1];
 }
 
-/* Every load comes before the first store, so the loads overlap and any vectors may be the same. */
-ROW_FN void vector_element(VectorShape shape, const VectorTask *t, const Scalar *coefficients, int i, Scalar *sums)
+/* All that an element reads. It is loaded before anything is stored, so any vectors may be the same. */
+typedef struct {
+  Scalar inputs[MOST_UPDATES * MOST_TERMS], a[MOST_DOTS], b[MOST_DOTS];
+} Element;
+
+ROW_FN void load_element(VectorShape shape, const VectorTask *t, const Scalar *coefficients, int i, Element *e)
 {
   const Scalar zero = MAKE_SCALAR(0.0, 0.0);
-  Scalar inputs[MOST_UPDATES * MOST_TERMS], a[MOST_DOTS], b[MOST_DOTS], results[MOST_UPDATES] = {zero, zero};
   UNROLL
   for (int k = 0; k < shape.updates * shape.terms; k++)
-    inputs[k] = coefficients[k] != zero ? t->updates[k / larger(shape.terms, 1)].terms[k % larger(shape.terms, 1)].vector[i] : zero;
+    e->inputs[k] = coefficients[k] != zero ? t->updates[k / larger(shape.terms, 1)].terms[k % larger(shape.terms, 1)].vector[i] : zero;
   UNROLL
   for (int d = 0; d < shape.dots; d++) {
-    a[d] = t->dots[d].a && !is_updated(shape, t, t->dots[d].a) ? t->dots[d].a[i] : zero;
-    b[d] = t->dots[d].a && !is_updated(shape, t, t->dots[d].b) ? t->dots[d].b[i] : zero;
+    e->a[d] = t->dots[d].a && !is_updated(shape, t, t->dots[d].a) ? t->dots[d].a[i] : zero;
+    e->b[d] = t->dots[d].a && !is_updated(shape, t, t->dots[d].b) ? t->dots[d].b[i] : zero;
   }
+}
+
+ROW_FN void finish_element(VectorShape shape, const VectorTask *t, const Scalar *coefficients, int i, const Element *e, Scalar *sums)
+{
+  Scalar results[MOST_UPDATES] = {MAKE_SCALAR(0.0, 0.0), MAKE_SCALAR(0.0, 0.0)};
   UNROLL
   for (int u = 0; u < shape.updates; u++) {
     UNROLL
-    for (int k = u * shape.terms; k < (u + 1) * shape.terms; k++) results[u] += coefficients[k] * inputs[k];
+    for (int k = u * shape.terms; k < (u + 1) * shape.terms; k++) results[u] += coefficients[k] * e->inputs[k];
     if (t->updates[u].to) t->updates[u].to[i] = results[u];
   }
   UNROLL
   for (int d = 0; d < shape.dots; d++) {
-    const Scalar right = new_value(shape, t, t->dots[d].b, b[d], results);
-    sums[d] += new_value(shape, t, t->dots[d].a, a[d], results) * (t->dots[d].bilinear ? right : conjugate(right));
+    const Scalar right = new_value(shape, t, t->dots[d].b, e->b[d], results);
+    sums[d] += new_value(shape, t, t->dots[d].a, e->a[d], results) * (t->dots[d].bilinear ? right : conjugate(right));
+  }
+}
+
+/* Every so many elements from `first` on. Each is loaded at the end of the round before its own, where the compiler
+   cannot put a wait between the loads. */
+ROW_FN void pass_elements(VectorShape shape, const VectorTask *t, const Scalar *coefficients, unsigned first, unsigned step, Scalar *sums)
+{
+  if (first >= (unsigned)t->length) return;
+  Element element;
+  load_element(shape, t, coefficients, (int)first, &element);
+  for (unsigned i = first;;) {
+    finish_element(shape, t, coefficients, (int)i, &element, sums);
+    i += step;
+    if (i >= (unsigned)t->length) return;
+    load_element(shape, t, coefficients, (int)i, &element);
   }
 }
 

@@ -1,5 +1,9 @@
 /* A copy of an operator in a factor's order. */
 #include "reordered.h"
+#include "gpu/wide.h"
+
+/* A given ordering with no more levels than this is as good as a colouring. */
+enum { MOST_COLOR_LEVELS = 20 };
 
 /* Sweeps over many levels are bound by latency, which hides their permutation, and the product in such an order is slower. */
 PetscBool ReorderingPays(const Operator *op, const Incomplete *inc)
@@ -7,7 +11,7 @@ PetscBool ReorderingPays(const Operator *op, const Incomplete *inc)
   const Factor *factor = &inc->gpu;
 
   return (PetscBool)(factor->row_home == factor->col_home && op->diagonal.matrix.bs == factor->plan.bs && factor->levels.rows > 0 &&
-                     (inc->color_order != ORDER_GIVEN || !factor_sweeps_wait(factor)));
+                     (inc->color_order != ORDER_GIVEN || (factor->levels.count <= MOST_COLOR_LEVELS && levels_are_wide(factor))));
 }
 
 void ReorderedReset(Reordered *reordered)

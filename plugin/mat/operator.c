@@ -161,7 +161,10 @@ PetscErrorCode OperatorGet(Mat A, PetscBool transposed, Operator *op)
 
 static PetscLogDouble ProductFlops(const Operator *op)
 {
-  return 2.0 * (PetscLogDouble)(matrix_scalars(&op->diagonal.matrix) + matrix_scalars(&op->off_diagonal.matrix));
+  const Matrix *diagonal = &op->diagonal.matrix;
+  const size_t dotted = (size_t)op->diagonal.dots.count * diagonal->pattern.rows * diagonal->bs;
+
+  return 2.0 * (PetscLogDouble)(matrix_scalars(diagonal) + matrix_scalars(&op->off_diagonal.matrix) + dotted);
 }
 
 PetscErrorCode OperatorApply(const Operator *op, const Scalar *x, const Scalar *addend, Scalar *y)
@@ -192,7 +195,7 @@ static void ApplyHalf(Device *device, const Product *half, Scaled scaled)
 {
   const size_t rows = (size_t)half->matrix.pattern.rows * half->matrix.bs;
 
-  product_apply_scaled(device, half, &scaled, half->long_count ? DeviceStaging(STAGING_SLOTS - 1, rows) : NULL);
+  product_apply_scaled(device, half, &scaled, half->long_rows.count ? DeviceStaging(STAGING_SLOTS - 1, rows) : NULL);
 }
 
 /* The diagonal block takes all columns at once, and the halo one at a time. */
