@@ -108,7 +108,7 @@ enum { ENTRIES_PER_COLOR = 200000 };
 static int level_colors(const Pattern *pattern)
 {
   const bool short_rows = pattern->entries <= 8.0 * pattern->rows;
-  return smaller(larger(pattern->entries / ENTRIES_PER_COLOR, short_rows ? 8 : 16), short_rows ? 16 : 48);
+  return smaller(larger(pattern->entries / ENTRIES_PER_COLOR, short_rows ? 8 : 16), short_rows ? 24 : 32);
 }
 
 int *color_order(Arena *arena, const Pattern *pattern, ColorOrder order)
