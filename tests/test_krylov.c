@@ -16,6 +16,7 @@ typedef struct {
   PetscErrorCode (*prepare)(KSP); /* called on both */
   const char *view;
   KSPConvergedReason reason; /* if a particular one is expected */
+  PetscBool exact;           /* the right-hand side is ones, whose sums are exact in any order */
 } Race;
 
 typedef struct {
@@ -31,7 +32,7 @@ static PetscErrorCode Run(KSP ksp, Mat A, const Race *race, Outcome *outcome)
   Vec b;
 
   PetscCall(MatCreateVecs(A, &outcome->x, &b));
-  PetscCall(FillVector(b, 1));
+  PetscCall(race->exact ? VecSet(b, 1) : FillVector(b, 1));
   PetscCall(FillVector(outcome->x, 2));
   PetscCall(KSPSetResidualHistory(ksp, outcome->history, MOST_ITERATIONS, PETSC_TRUE));
   if (race->prepare) PetscCall(race->prepare(ksp));
@@ -334,7 +335,7 @@ static PetscErrorCode failures_end_as_in_petsc(void)
   PetscCall(Compare(A, (Race){.method = "bcgs", .pc = "-pc_type none", .reason = KSP_DIVERGED_BREAKDOWN}));
   PetscCall(Compare(A, (Race){.method = "gmres", .pc = "-pc_type none", .reason = KSP_DIVERGED_BREAKDOWN}));
   PetscCall(MatShift(A, 2));
-  PetscCall(Compare(A, (Race){.method = "cg", .pc = "-pc_type none"}));
+  PetscCall(Compare(A, (Race){.method = "cg", .pc = "-pc_type none", .exact = PETSC_TRUE, .reason = KSP_CONVERGED_ATOL}));
   PetscCall(MatDestroy(&A));
   PetscCall(MatDestroy(&P));
   return 0;

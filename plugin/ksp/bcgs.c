@@ -25,8 +25,9 @@ static PetscErrorCode NewDirection(KSP ksp, Scalar *const v[], PetscInt i)
 
   PetscFunctionBegin;
   PetscCall(SpacePass(space, &(VectorTask){.updates = {{p, {{ONE, v[VECTOR_R]}, {beta, p}, {minus_beta_omega, v[VECTOR_V]}}}}}));
-  PetscCall(SystemApplyBoth(SystemOf(ksp), p, v[VECTOR_BETWEEN_P], v[VECTOR_V]));
-  PetscCall(SpaceProject(space, &v[VECTOR_SHADOW], 1, v[VECTOR_V], Slot(i, V_SHADOW)));
+  PetscCall(SystemApplyBoth(SystemOf(ksp), p, v[VECTOR_BETWEEN_P], v[VECTOR_V],
+                            &(VectorTask){.dots = {{v[VECTOR_V], v[VECTOR_SHADOW]}}, .first_slot = Slot(i, V_SHADOW)}));
+  PetscCall(SpaceSum(space, Slot(i, V_SHADOW), 1));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -40,9 +41,10 @@ static PetscErrorCode Step(KSP ksp, Scalar *const v[], PetscInt i)
   Scalar *x = v[VECTOR_X], *r = v[VECTOR_R], *t = v[VECTOR_T];
 
   PetscFunctionBegin;
-  PetscCall(SpacePass(space, &(VectorTask){.updates = {{r, {{ONE, r}, {RATIO(-1, Slot(i, RHO), divisor), v[VECTOR_V]}}}}}));
-  PetscCall(SystemApplyBoth(SystemOf(ksp), r, v[VECTOR_SCRATCH], t));
-  PetscCall(SpacePass(space, &(VectorTask){.dots = {{r, t}, {t, t}, {r, r}}, .first_slot = Slot(i, ST)}));
+  PetscCall(SpacePass(space, &(VectorTask){.updates = {{r, {{ONE, r}, {RATIO(-1, Slot(i, RHO), divisor), v[VECTOR_V]}}}},
+                                           .dots = {{r, r}},
+                                           .first_slot = Slot(i, SS)}));
+  PetscCall(SystemApplyBoth(SystemOf(ksp), r, v[VECTOR_SCRATCH], t, &(VectorTask){.dots = {{r, t}, {t, t}}, .first_slot = Slot(i, ST)}));
   PetscCall(SpaceSum(space, Slot(i, ST), 3));
   PetscCall(SpacePass(space, &(VectorTask){.updates = {{x,
                                                         {{ONE, x},

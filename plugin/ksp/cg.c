@@ -77,8 +77,7 @@ static PetscErrorCode Step(KSP ksp, Scalar *const v[], PetscInt i)
   PetscFunctionBegin;
   PetscCall(SpacePass(space, &(VectorTask){.updates = {{p, {{ONE, z}, {beta, p}}}, {x, {{ONE, x}, {cg->pending, p}}}}}));
   cg->pending = (Coefficient){0};
-  PetscCall(SystemMultiply(system, p, z));
-  PetscCall(SpacePass(space, &(VectorTask){.dots = {{p, z, cg->type == KSP_CG_SYMMETRIC}}, .first_slot = Slot(i, PAP)}));
+  PetscCall(SystemMultiplyAndDot(system, p, z, &(VectorTask){.dots = {{p, z, cg->type == KSP_CG_SYMMETRIC}}, .first_slot = Slot(i, PAP)}));
   PetscCall(SpaceSum(space, Slot(i, PAP), 1));
   PetscCall(
       SpacePass(space, &(VectorTask){.updates = {{r, {{ONE, r}, {minus_alpha, z}}}}, .dots = {{r, r}}, .first_slot = Slot(i + 1, RR)}));

@@ -112,7 +112,7 @@ static PetscErrorCode Normalize(KSP ksp, int j, PetscBool extend, PetscReal *nor
   PetscCall(SystemVectors(system, VECTOR_BASIS + j + 1 + extend, &v));
   Scalar *newest = v[VECTOR_BASIS + j];
   PetscCall(SpacePass(space, &(VectorTask){.updates = {{newest, {{{.constant = 1, .under = {NORM}, .root = true}, newest}}}}}));
-  if (extend) PetscCall(SystemApplyBoth(system, newest, v[VECTOR_BETWEEN], v[VECTOR_BASIS + j + 1]));
+  if (extend) PetscCall(SystemApplyBoth(system, newest, v[VECTOR_BETWEEN], v[VECTOR_BASIS + j + 1], NULL));
   PetscCall(SpaceWait(space));
   *norm = PetscSqrtReal(magnitude(space->host_slots[NORM]));
   PetscCall(KrylovCheckFinite(ksp, *norm));
@@ -131,7 +131,7 @@ static PetscErrorCode Arnoldi(KSP ksp, int j, PetscReal *below)
 
   PetscFunctionBegin;
   PetscCall(SystemVectors(system, VECTOR_BASIS + j + 2, &v));
-  if (j == 0 || !ahead) PetscCall(SystemApplyBoth(system, v[VECTOR_BASIS + j], v[VECTOR_BETWEEN], v[VECTOR_BASIS + j + 1]));
+  if (j == 0 || !ahead) PetscCall(SystemApplyBoth(system, v[VECTOR_BASIS + j], v[VECTOR_BETWEEN], v[VECTOR_BASIS + j + 1], NULL));
   PetscCall(GramSchmidt(g, v + VECTOR_BASIS, j + 1, FIRST_PASS));
   PetscCall(NeedsSecondPass(g, j + 1, &twice));
   if (twice) PetscCall(GramSchmidt(g, v + VECTOR_BASIS, j + 1, SECOND_PASS));

@@ -145,18 +145,42 @@ static PetscErrorCode ThroughPetsc(System *s, PetscBool multiply, const Scalar *
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode SystemMultiply(System *s, const Scalar *from, Scalar *to)
+static PetscErrorCode Multiply(System *s, const Operator *op, const Scalar *from, Scalar *to)
 {
   const PetscLogEvent event = s->ksp->transpose_solve ? MAT_MultTranspose : MAT_Mult;
 
   PetscFunctionBegin;
-  if (s->resident_operator) {
-    PetscCall(PetscLogEventBegin(event, 0, 0, 0, 0));
-    PetscCall(OperatorApply(&s->op, from, NULL, to));
-    PetscCall(PetscLogEventEnd(event, 0, 0, 0, 0));
-  } else {
-    PetscCall(ThroughPetsc(s, PETSC_TRUE, from, to));
+  PetscCall(PetscLogEventBegin(event, 0, 0, 0, 0));
+  PetscCall(OperatorApply(op, from, NULL, to));
+  PetscCall(PetscLogEventEnd(event, 0, 0, 0, 0));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode SystemMultiply(System *s, const Scalar *from, Scalar *to)
+{
+  return s->resident_operator ? Multiply(s, &s->op, from, to) : ThroughPetsc(s, PETSC_TRUE, from, to);
+}
+
+/* With a halo or long rows, a row is not finished where the product makes its dot products. */
+PetscErrorCode SystemMultiplyAndDot(System *s, const Scalar *from, Scalar *to, VectorTask *dots)
+{
+  const Space *space = &s->space;
+  const PetscBool y_first = (PetscBool)(dots->dots[0].a == to), conjugated = (PetscBool)!dots->dots[0].bilinear;
+  Operator op = s->op;
+
+  PetscFunctionBegin;
+  if (!s->resident_operator || op.halo || op.diagonal.long_rows.count) {
+    PetscCall(SystemMultiply(s, from, to));
+    PetscCall(SpacePass(&s->space, dots));
+    PetscFunctionReturn(PETSC_SUCCESS);
   }
+  op.diagonal.dots = (ProductDots){.partner = y_first ? dots->dots[0].b : dots->dots[0].a,
+                                   .conjugate_y = conjugated && !y_first,
+                                   .conjugate_partner = conjugated && y_first,
+                                   .count = dots->dots[1].a ? 2 : 1,
+                                   .slots = space->slots + dots->first_slot,
+                                   .host_slots = space->host_slots + dots->first_slot};
+  PetscCall(Multiply(s, &op, from, to));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -182,13 +206,15 @@ PetscErrorCode SystemPrecondition(System *s, const Scalar *from, Scalar *to)
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode SystemApplyBoth(System *s, const Scalar *from, Scalar *between, Scalar *to)
+PetscErrorCode SystemApplyBoth(System *s, const Scalar *from, Scalar *between, Scalar *to, VectorTask *dots)
 {
   const PetscBool right = (PetscBool)(s->ksp->pc_side == PC_RIGHT);
 
   PetscFunctionBegin;
   PetscCall((right ? SystemPrecondition : SystemMultiply)(s, from, between));
-  PetscCall((right ? SystemMultiply : SystemPrecondition)(s, between, to));
+  if (right && dots) PetscCall(SystemMultiplyAndDot(s, between, to, dots));
+  else PetscCall((right ? SystemMultiply : SystemPrecondition)(s, between, to));
+  if (!right && dots) PetscCall(SpacePass(&s->space, dots));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 

@@ -40,7 +40,12 @@ PetscBool SystemRunsAhead(const System *system);
 PetscErrorCode SystemMultiply(System *system, const Scalar *from, Scalar *to);
 PetscErrorCode SystemPrecondition(System *system, const Scalar *from, Scalar *to);
 
-/* to = A M^-1 from or M^-1 A from, by the KSP's side. `between` gets the result of the first of the two. */
-PetscErrorCode SystemApplyBoth(System *system, const Scalar *from, Scalar *between, Scalar *to);
+/* Collective. SystemMultiply(), and then a pass of one or two dot products: of `to` and another vector in either order,
+   and of `to` with itself. Where it can, the product makes them on the way. */
+PetscErrorCode SystemMultiplyAndDot(System *system, const Scalar *from, Scalar *to, VectorTask *dots);
+
+/* to = A M^-1 from or M^-1 A from, by the KSP's side. `between` gets the result of the first of the two. `dots` are as
+   above, or NULL. */
+PetscErrorCode SystemApplyBoth(System *system, const Scalar *from, Scalar *between, Scalar *to, VectorTask *dots);
 
 PetscErrorCode SystemView(const System *system, PetscViewer viewer);
