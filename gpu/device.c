@@ -3,6 +3,7 @@
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/mman.h>
 
 struct Allocation {
   struct Allocation *older;
@@ -39,6 +40,12 @@ static void report_no_memory(Device *device, Memory memory, size_t bytes)
               free_bytes, device->in_use);
 }
 
+void ask_for_huge_pages(void *array, size_t bytes)
+{
+  const size_t page = 2 << 20, skipped = -(uintptr_t)array % page;
+  if (bytes >= skipped + page) (void)madvise((char *)array + skipped, (bytes - skipped) / page * page, MADV_HUGEPAGE);
+}
+
 void *arena_allocate(Arena *arena, Memory memory, size_t bytes)
 {
   Device *device = arena->device;
@@ -54,6 +61,7 @@ void *arena_allocate(Arena *arena, Memory memory, size_t bytes)
     report_no_memory(device, memory, bytes);
     return NULL;
   }
+  if (memory == MEMORY_HOST || device->is_host) ask_for_huge_pages(pointer, bytes);
   *record = (struct Allocation){arena->newest, pointer, device_bytes, memory};
   arena->newest = record;
   arena->bytes += device_bytes;

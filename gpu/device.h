@@ -22,6 +22,7 @@ typedef struct {
   void *context; /* the executor's own */
   void *stream;
   bool is_host;
+  int threads; /* of the host, that large copies and analyses may use */
   char name[300];
   size_t in_use, limit; /* bytes; a limit of 0 is none */
   Traffic uploads, downloads;
@@ -29,7 +30,8 @@ typedef struct {
   char message[300];
 } Device;
 
-/* Allocations that are released together. */
+/* Allocations that are released together. Device memory may be released while queued work still uses it, and releasing
+   it does not wait for that work. */
 typedef struct {
   Device *device;
   struct Allocation *newest;
@@ -50,6 +52,9 @@ void device_open_cuda(Device *device, int index); /* a negative index keeps the 
 int device_count_cuda(const char **why_none);
 void device_close(Device *device);
 void device_fail(Device *device, DeviceStatus status, const char *format, ...) __attribute__((format(printf, 3, 4)));
+
+/* The first pass over fresh host memory spends most of its time on page faults, unless the pages are huge. */
+void ask_for_huge_pages(void *array, size_t bytes);
 
 void *arena_allocate(Arena *arena, Memory memory, size_t bytes);
 void arena_free(Arena *arena, const void *pointer);

@@ -1,6 +1,7 @@
 /* The rank's device: choosing it, logging the work done on it, and turning its errors into PETSc's. */
 #include "device.h"
 #include "gpu/executor.h"
+#include "gpu/threads.h"
 #include "pinned.h"
 
 typedef enum { CHOOSE_AUTO, CHOOSE_CUDA, CHOOSE_HOST } Choice;
@@ -9,7 +10,7 @@ static struct {
   PetscBool initialized;
   Choice choice;
   PetscReal memory_limit;
-  PetscMPIInt place;
+  PetscMPIInt place, node_ranks;
   PetscLogEvent events[EVENT_COUNT];
   Device device;
   Arena staging_arena;
@@ -43,6 +44,7 @@ static PetscErrorCode FindPlace(void)
   PetscFunctionBegin;
   while (visible && *visible) view = 31 * view + (unsigned char)*visible++;
   PetscCallMPI(MPI_Comm_split_type(PETSC_COMM_WORLD, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &node));
+  PetscCallMPI(MPI_Comm_size(node, &plugin.node_ranks));
   PetscCallMPI(MPI_Comm_split(node, (int)(view % INT_MAX), 0, &alike));
   PetscCallMPI(MPI_Comm_rank(alike, &plugin.place));
   PetscCallMPI(MPI_Comm_free(&alike));
@@ -120,6 +122,7 @@ static PetscErrorCode DeviceOpen(Device *device)
   }
   PetscCall(DeviceCheck(PETSC_COMM_SELF, "starting the device"));
   device->limit = (size_t)PetscCeilReal(plugin.memory_limit * 1e6);
+  device->threads = threads_available(plugin.node_ranks);
   plugin.staging_arena.device = device;
   PetscFunctionReturn(PETSC_SUCCESS);
 }

@@ -64,6 +64,21 @@ PetscErrorCode PinUntilFreed(void *array, size_t bytes)
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+/* PETSc counts no entries as allocated in arrays that it was lent, and other packages' subtypes allocate their own. The
+   whole allocation is pinned, since the entries may grow into it and CUDA refuses a copy that is only partly pinned. */
+PetscErrorCode MatPinValues(Mat A, PetscScalar values[])
+{
+  PetscBool plain;
+  MatInfo info;
+
+  PetscFunctionBegin;
+  PetscCall(PetscObjectTypeCompareAny((PetscObject)A, &plain, MATSEQAIJGPU, MATSEQAIJ, MATSEQBAIJ, MATSEQSBAIJ, ""));
+  PetscCall(MatGetInfo(A, MAT_LOCAL, &info));
+  if (plain && info.nz_allocated >= info.nz_used && info.nz_allocated <= 2 * info.nz_used)
+    PetscCall(PinUntilFreed(values, sizeof *values * (size_t)info.nz_allocated));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
 void UnpinAll(void)
 {
   while (pins) Unpin(&pins);

@@ -1,4 +1,5 @@
-/* The CUDA executor's life cycle and copies. */
+/* The CUDA executor's life cycle, and its short primitives. */
+#include "copy.cuh"
 #include "memory.cuh"
 #include <stdio.h>
 
@@ -16,6 +17,7 @@ static void close_device(Device *device)
   if (context->mark) (void)cudaEventDestroy(context->mark);
   (void)cudaFree(context->turns);
   (void)cudaFree(context->partial_sums);
+  cuda_close_copies();
   cuda_close_memory();
 }
 
@@ -49,12 +51,6 @@ static bool pin(Device *device, void *host, size_t bytes)
 static void unpin(Device *device, void *host)
 {
   cuda_check(device, cudaHostUnregister(host), "unpinning memory");
-}
-
-/* The runtime stages pageable memory through its own pinned buffers. */
-static void copy(Device *device, void *to, const void *from, size_t bytes)
-{
-  cuda_check(device, cudaMemcpyAsync(to, from, bytes, cudaMemcpyDefault, stream_of(device)), "a copy");
 }
 
 static void fill(Device *device, void *to, int byte, size_t bytes)
@@ -97,7 +93,7 @@ static const Executor *cuda_executor(void)
   executor.locate = locate;
   executor.pin = pin;
   executor.unpin = unpin;
-  executor.copy = copy;
+  executor.copy = cuda_copy;
   executor.fill = fill;
   executor.mark = mark;
   executor.wait_mark = wait_mark;

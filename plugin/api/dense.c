@@ -1,7 +1,6 @@
 /* Matrices from dense arrays. The device makes the CSR, and the host gets a copy of that. */
 #include "arguments.h"
 #include "plugin/mat/mirror.h"
-#include <sys/mman.h>
 
 /* Wide indices are made in place, from the last one down. */
 static void DownloadIndices(Device *device, PetscInt host[], const int *indices, size_t count)
@@ -15,18 +14,10 @@ static void DownloadIndices(Device *device, PetscInt host[], const int *indices,
   }
 }
 
-/* A copy into fresh memory spends most of its time on page faults, unless the pages are huge. */
-static void AskForHugePages(void *array, size_t bytes)
-{
-  const size_t page = 2 << 20, skipped = -(uintptr_t)array % page;
-
-  if (bytes >= skipped + page) (void)madvise((char *)array + skipped, (bytes - skipped) / page * page, MADV_HUGEPAGE);
-}
-
 static void DownloadEntries(const Mirror *mirror, PetscInt col[], PetscScalar values[])
 {
-  AskForHugePages(col, sizeof *col * mirror->host_scalars);
-  AskForHugePages(values, sizeof *values * mirror->host_scalars);
+  ask_for_huge_pages(col, sizeof *col * mirror->host_scalars);
+  ask_for_huge_pages(values, sizeof *values * mirror->host_scalars);
   DownloadIndices(mirror->arena.device, col, mirror->matrix.pattern.col, mirror->host_scalars);
   device_download(mirror->arena.device, values, mirror->matrix.values, sizeof(Scalar) * mirror->host_scalars);
 }

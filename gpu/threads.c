@@ -1,0 +1,42 @@
+/* Work that is shared among threads of the host. */
+#define _GNU_SOURCE /* NOLINT(bugprone-reserved-identifier, cert-dcl37-c, cert-dcl51-cpp) */
+#include "threads.h"
+#include "scalar.h"
+#include <pthread.h>
+#include <sched.h>
+#include <unistd.h>
+
+int threads_available(int neighbours)
+{
+  cpu_set_t allowed;
+  const int cores = sched_getaffinity(0, sizeof allowed, &allowed) ? 1 : CPU_COUNT(&allowed);
+  return larger(1, smaller(smaller(cores, (int)sysconf(_SC_NPROCESSORS_ONLN) / neighbours), MOST_HOST_THREADS));
+}
+
+typedef struct {
+  void (*work)(void *, int);
+  void *argument;
+  int part;
+  bool started;
+  pthread_t thread;
+} Worker;
+
+static void *run_worker(void *argument)
+{
+  const Worker *worker = argument;
+  worker->work(worker->argument, worker->part);
+  return NULL;
+}
+
+void threads_run(int parts, void (*work)(void *argument, int part), void *argument)
+{
+  Worker workers[MOST_HOST_THREADS];
+  for (int part = 0; part < parts; part++) {
+    Worker *worker = &workers[part];
+    *worker = (Worker){work, argument, part};
+    worker->started = part > 0 && !pthread_create(&worker->thread, NULL, run_worker, worker);
+  }
+  for (int part = 0; part < parts; part++)
+    if (workers[part].started) (void)pthread_join(workers[part].thread, NULL);
+    else work(argument, part);
+}
