@@ -1,33 +1,46 @@
 /* The slices and workspaces of the numeric factorization. */
 #include "elimination.h"
 
-/* A lane takes about three scalar columns of its row's workspace. Four slices of the largest size fit the 48 kB of
-   shared memory that a kernel has by default. */
-enum { SLICE_COLUMNS = 3 * WARP, MOST_SLICE_BYTES = 11 * 1024 };
+/* A lane takes about three scalar columns of its row's workspace. Four slices of the usual bound fit the 48 kB of
+   shared memory that a kernel has by default, and one of the largest. */
+enum { SLICE_COLUMNS = 3 * WARP, USUAL_SLICE_BYTES = 11 * 1024, MOST_SLICE_BYTES = 47 * 1024 };
 
-/* A large GPU holds about six levels of this many slices, which is what keeps it busy. */
-enum { BUSY_LEVEL_SLICES = 768 };
+/* It takes about six levels at once to keep a large GPU busy. These are a level's share of its warps and of its shared memory. */
+enum { LEVEL_SLICES = 768, LEVEL_BYTES = 4 << 20 };
 
 /* With a lane for each column of a typical row of U, a lower block takes one step. Where the levels are too narrow to
-   fill the device, twice as many do the same for the longer rows, which the others wait for. */
+   fill the device, up to four times as many do the same for the longer rows, which the others wait for. */
 static int least_lanes(const Factor *factor)
 {
   const Levels *levels = &factor->levels;
   const int64_t columns = (int64_t)factor->triangles.upper.matrix.pattern.entries * factor->plan.bs / larger(levels->rows, 1);
-  const int lanes = power_of_two_above(columns < WARP ? (int)columns : WARP);
-  return (int64_t)levels->rows * 2 * lanes <= (int64_t)levels->count * BUSY_LEVEL_SLICES * WARP ? 2 * lanes : lanes;
+  const int typical = power_of_two_above(columns < WARP ? (int)columns : WARP);
+  int lanes = typical;
+  while (lanes < 4 * typical && (int64_t)levels->rows * 2 * lanes <= (int64_t)levels->count * LEVEL_SLICES * WARP) lanes *= 2;
+  return lanes;
+}
+
+/* A row that overflows is several times slower, but all slices get the room of the longest that does not, and fewer then
+   run at once. So the bound rises only for typical rows, or where the memory would lie idle. */
+static double most_slice_bytes(const Factor *factor)
+{
+  const double typical = (double)factor_scalars(factor) * sizeof(Scalar) / larger(factor->levels.rows, 1);
+  const double idle = (double)LEVEL_BYTES * factor->levels.count / larger(factor->elimination.slices.count, 1);
+  return fmin(MOST_SLICE_BYTES, fmax(USUAL_SLICE_BYTES, fmax(2 * typical, idle)));
 }
 
 void schedule_elimination(Factor *factor)
 {
   Arena *arena = &factor->arena;
   Device *device = arena->device;
-  const int bs = factor->plan.bs, most_room = (int)(MOST_SLICE_BYTES / workspace_block_bytes(bs));
-  const int least_room = larger(1, smaller(SLICE_COLUMNS / bs, most_room));
+  const int bs = factor->plan.bs;
+  const double block_bytes = (double)workspace_block_bytes(bs);
+  const int least_room = larger(1, smaller(SLICE_COLUMNS / bs, (int)(USUAL_SLICE_BYTES / block_bytes)));
   const int *lower = factor->triangles.lower.matrix.pattern.start, *upper = factor->triangles.upper.matrix.pattern.start;
-  const int lanes = least_lanes(factor);
-  factor->elimination = schedule_cut(arena, &factor->levels, (LaneRule){lower, upper, WORKSPACE_EXTRA, WARP, least_room, lanes});
+  factor->elimination =
+      schedule_cut(arena, &factor->levels, (LaneRule){lower, upper, WORKSPACE_EXTRA, WARP, least_room, least_lanes(factor)});
 
+  const int most_room = (int)(most_slice_bytes(factor) / block_bytes);
   int *longest = arena_zero_ints(arena, 1), *overflow = arena_zero_ints(arena, 1);
   DEVICE_RUN(device, size_workspace, factor->levels.rows, 1, &(WorkspaceTask){lower, upper, most_room, longest, overflow});
   factor->room = smaller(most_room, larger(least_room, device_read_int(device, longest)));

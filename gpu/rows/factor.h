@@ -29,7 +29,9 @@ ROW_FN void load_pattern(const FactorTask *t, const Workspace *w, int row, Team 
   warp_sync();
 }
 
-/* A block row of the source. */
+/* A block row of the source. Its columns lie far apart in a table, so a short row is searched faster. */
+enum { MOST_SEARCHED = 16 };
+
 typedef struct {
   Finder columns;
   size_t panel;
@@ -37,8 +39,9 @@ typedef struct {
 
 ROW_FN SourceRow open_source(const FactorTask *t, int bs, int row, int *table)
 {
-  const int *start = t->source.pattern.start + renamed(t->lookup.row_home, row), begin = FETCH(start);
-  const SourceRow source = {open_finder(t->source.pattern.col + begin, FETCH(start + 1) - begin, table), (size_t)begin * bs * bs};
+  const int *start = t->source.pattern.start + renamed(t->lookup.row_home, row), begin = FETCH(start), count = FETCH(start + 1) - begin;
+  const SourceRow source = {open_finder(t->source.pattern.col + begin, count, count > MOST_SEARCHED ? table : NULL),
+                            (size_t)begin * bs * bs};
   return source;
 }
 
@@ -165,16 +168,17 @@ ROW_FN void eliminate_by_steps(int strip, const FactorTask *t, const Workspace *
   }
 }
 
+enum { SHORT_STEPS = 3, MOST_STEPS = 8 };
+
 /* Several steps are matched first and awaited together, which leaves only their arithmetic for after the wait. The
    first groups are the short or empty ones, so that for every team of the warp the inputs that arrive last are in the last. */
-ROW_FN void eliminate_by_groups(int strip, const FactorTask *t, const Workspace *w, int bs, Finder own, int first, Team team)
+ROW_FN void eliminate_by_groups(int strip, int depth, const FactorTask *t, const Workspace *w, int bs, Finder own, int first, Team team)
 {
-  const int depth = strip_depth(strip);
   int slot = w->lower;
   while (warp_any(slot > 0)) slot -= depth;
   for (int q = team.lane; warp_any(slot < w->lower);) {
-    Update updates[MAX_DEPTH];
-    int wanted[MAX_DEPTH], places[MAX_DEPTH];
+    Update updates[MOST_STEPS];
+    int wanted[MOST_STEPS], places[MOST_STEPS];
     UNROLL
     for (int k = 0; k < depth; k++) {
       const UpperRow u = upper_row(t, w, slot);
@@ -194,7 +198,14 @@ ROW_FN void eliminate_by_groups(int strip, const FactorTask *t, const Workspace 
   }
 }
 
-ROW_FN void eliminate(int strip, const FactorTask *t, const Workspace *w, int bs, int *table, Team team)
+/* Long scalar rows are bound by the waits of one warp, and short ones by how many warps the registers allow. */
+ROW_FN int group_steps(int strip, bool long_rows)
+{
+  if (strip > 1) return strip_depth(strip);
+  return long_rows ? MOST_STEPS : SHORT_STEPS;
+}
+
+ROW_FN void eliminate(int strip, bool long_rows, const FactorTask *t, const Workspace *w, int bs, int *table, Team team)
 {
   const int first = t->diagonal_only ? w->lower : 0;
   const Finder own = open_finder(w->col + first, t->diagonal_only ? 1 : w->lower + 1 + w->upper, table);
@@ -204,7 +215,7 @@ ROW_FN void eliminate(int strip, const FactorTask *t, const Workspace *w, int bs
     by_steps |= walks_own_row(u.length, own.count, team);
   }
   if (warp_any(by_steps)) eliminate_by_steps(strip, t, w, bs, own, first, team);
-  else eliminate_by_groups(strip, t, w, bs, own, first, team);
+  else eliminate_by_groups(strip, group_steps(strip, long_rows), t, w, bs, own, first, team);
 }
 
 /* Returns this lane's share of the 1-norm of the row of U, or an infinity or NaN if anything posted is one. */
@@ -248,12 +259,12 @@ ROW_FN double store_lower(int strip, const FactorTask *t, const Workspace *w, in
   return norm;
 }
 
-ROW_FN void factor_in_workspace(int strip, const FactorTask *t, int row, const Workspace w, int *table, Team team)
+ROW_FN void factor_in_workspace(int strip, bool long_rows, const FactorTask *t, int row, const Workspace w, int *table, Team team)
 {
   const int bs = block_size(strip, &t->upper);
   load_row(t, &w, bs, row, table, team);
   shift_diagonal(t, &w, bs, team);
-  eliminate(strip, t, &w, bs, table, team);
+  eliminate(strip, long_rows, t, &w, bs, table, team);
   PivotResult pivot = divide_by_pivot(t, &w, bs, team);
   const double upper_share = post_upper(t, &w, bs, row, team), lower_share = store_lower(strip, t, &w, bs, row, team);
   if (!warp_any(t->shift_type == SHIFT_NONZERO || pivot.too_small || !isfinite(pivot.size + upper_share + lower_share))) return;
@@ -268,17 +279,17 @@ ROW_FN void factor_in_workspace(int strip, const FactorTask *t, int row, const W
 }
 
 /* `fast` is the team's share of the slice's workspace, and `table` is for a Finder. A kernel is specialised on whether
-   the task has rows that overflow: where none does, the compiler knows which memory the workspace is in. */
-ROW_FN void factor_row(int strip, bool overflows, const FactorTask *t, int row, char *fast, int *table, Team team)
+   the task has long rows. Without any, none overflows, and the compiler knows which memory the workspace is in. */
+ROW_FN void factor_row(int strip, bool long_rows, const FactorTask *t, int row, char *fast, int *table, Team team)
 {
   const int bs = block_size(strip, &t->upper), *l_start = t->lower.pattern.start + row, *u_start = t->upper.pattern.start + row;
   const int lower = FETCH(l_start + 1) - FETCH(l_start), upper = FETCH(u_start + 1) - FETCH(u_start),
             blocks = lower + upper + WORKSPACE_EXTRA;
   char *memory = fast;
-  if (overflows && blocks > t->room) {
+  if (long_rows && blocks > t->room) {
     /* Such a row has a whole slice to itself. The team's sum carries its first lane's place to the others. */
     const int place = (int)team_sum(team, team.lane == 0 ? atomic_add(&t->report->overflow_used, blocks) : 0);
     memory = t->overflow + place * workspace_block_bytes(bs);
   }
-  factor_in_workspace(strip, t, row, open_workspace(memory, bs, lower, upper), table, team);
+  factor_in_workspace(strip, long_rows, t, row, open_workspace(memory, bs, lower, upper), table, team);
 }
