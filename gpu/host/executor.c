@@ -97,18 +97,34 @@ static int compare_ints(const void *a, const void *b)
   return (*(const int *)a > *(const int *)b) - (*(const int *)a < *(const int *)b);
 }
 
+/* Up to this length, insertion is faster than qsort(). */
+enum { MOST_INSERTED = 64 };
+
 static void sort_rows(Device *device, const Pattern *sorted, const int *unsorted_col)
 {
-  copy(device, sorted->col, unsorted_col, sizeof(int) * sorted->entries);
-  for (int row = 0; row < sorted->rows; row++)
-    qsort(sorted->col + sorted->start[row], sorted->start[row + 1] - sorted->start[row], sizeof(int), compare_ints);
+  for (int row = 0; row < sorted->rows; row++) {
+    const int length = sorted->start[row + 1] - sorted->start[row], *from = unsorted_col + sorted->start[row];
+    int *to = sorted->col + sorted->start[row];
+    if (length > MOST_INSERTED) {
+      copy(device, to, from, sizeof(int) * length);
+      qsort(to, length, sizeof(int), compare_ints);
+      continue;
+    }
+    for (int k = 0; k < length; k++) {
+      int place = k;
+      for (; place > 0 && to[place - 1] > from[k]; place--) to[place] = to[place - 1];
+      to[place] = from[k];
+    }
+  }
 }
 
+/* A loop has its own copy of the task, which the compiler then knows that no row changes. */
 #define DEFINE_LOOP(name, Task)                                                                                                            \
   static void name(Device *device, int rows, int lanes, const Task *task)                                                                  \
   {                                                                                                                                        \
     (void)device, (void)lanes;                                                                                                             \
-    for (int row = 0; row < rows; row++) name##_row(task, row, alone);                                                                     \
+    const Task own = *task;                                                                                                                \
+    for (int row = 0; row < rows; row++) name##_row(&own, row, alone);                                                                     \
   }
 ROW_LOOPS(DEFINE_LOOP)
 
@@ -125,33 +141,44 @@ ROW_LOOPS(DEFINE_LOOP)
   }
 ORDERED_LOOPS(DEFINE_ORDERED_LOOP)
 
+/* Most rebuilds neither split nor merge, and then need no division. */
+static void emit_entries_quickly(Device *device, int rows, int lanes, const RebuildTask *task)
+{
+  RebuildTask plain = *task;
+  plain.how.split = plain.how.merge = 1;
+  if (task->how.split > 1 || task->how.merge > 1) emit_entries(device, rows, lanes, task);
+  else
+    for (int row = 0; row < rows; row++) emit_entries_row(&plain, row, alone);
+}
+
 #define ENTRY(name, Task) .name = (name),
-static const Executor host_executor = {.close = nothing_pending,
-                                       .enter = enter,
-                                       .allocate = allocate,
-                                       .release = release,
-                                       .free_bytes = free_bytes,
-                                       .locate = locate,
-                                       .pin = pin,
-                                       .unpin = unpin,
-                                       .copy = copy,
-                                       .fill = fill,
-                                       .mark = nothing_pending,
-                                       .wait_mark = nothing_pending,
-                                       .wait = nothing_pending,
-                                       .scan = scan,
-                                       .sort_pairs = sort_pairs,
-                                       .sort_rows = sort_rows,
-                                       .multiply = host_multiply,
-                                       .multiply_columns = host_multiply_columns,
-                                       .factor = host_factor,
-                                       .sweep = host_sweep,
-                                       .vector_pass = host_vector_pass,
-                                       .factor_tiles = host_factor_tiles,
-                                       .sweep_tree = host_sweep_tree,
-                                       ROW_LOOPS(ENTRY) ORDERED_LOOPS(ENTRY)};
+static Executor host_executor = {.close = nothing_pending,
+                                 .enter = enter,
+                                 .allocate = allocate,
+                                 .release = release,
+                                 .free_bytes = free_bytes,
+                                 .locate = locate,
+                                 .pin = pin,
+                                 .unpin = unpin,
+                                 .copy = copy,
+                                 .fill = fill,
+                                 .mark = nothing_pending,
+                                 .wait_mark = nothing_pending,
+                                 .wait = nothing_pending,
+                                 .scan = scan,
+                                 .sort_pairs = sort_pairs,
+                                 .sort_rows = sort_rows,
+                                 .multiply = host_multiply,
+                                 .multiply_columns = host_multiply_columns,
+                                 .factor = host_factor,
+                                 .sweep = host_sweep,
+                                 .vector_pass = host_vector_pass,
+                                 .factor_tiles = host_factor_tiles,
+                                 .sweep_tree = host_sweep_tree,
+                                 ROW_LOOPS(ENTRY) ORDERED_LOOPS(ENTRY)};
 
 void device_open_host(Device *device)
 {
+  host_executor.emit_entries = emit_entries_quickly;
   *device = (Device){.executor = &host_executor, .is_host = true, .name = "host"};
 }

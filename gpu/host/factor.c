@@ -3,9 +3,27 @@
 #include "kernels.h"
 #include "../rows/factor.h"
 
+/* The source's rows lie scattered. Its row starts are asked for this many rows ahead, and its entries half as many. */
+enum { AHEAD = 16 };
+
+ROW_FN void look_ahead(const FactorTask *t, int bs, int row)
+{
+  const Pattern *source = &t->source.pattern;
+  if (row + AHEAD >= source->rows) return;
+  __builtin_prefetch(source->start + renamed(t->lookup.row_home, row + AHEAD));
+  const int *start = source->start + renamed(t->lookup.row_home, row + AHEAD / 2);
+  const Scalar *values = t->source.values;
+  for (int k = start[0]; k < start[1] + 15; k += 16) __builtin_prefetch(source->col + smaller(k, start[1]));
+  for (size_t k = (size_t)start[0] * bs * bs, end = (size_t)start[1] * bs * bs; k < end + 7; k += 8)
+    __builtin_prefetch(values + (k < end ? k : end));
+}
+
 ROW_FN void factor_rows(int strip, const FactorTask task, char *workspace, int *table)
 {
-  for (int row = 0; row < task.upper.pattern.rows; row++) factor_row(strip, true, &task, row, workspace, table, alone);
+  for (int row = 0; row < task.upper.pattern.rows; row++) {
+    look_ahead(&task, block_size(strip, &task.upper), row);
+    factor_row(strip, true, &task, row, workspace, table, alone);
+  }
 }
 
 void host_factor(Device *device, const FactorTask *task)
