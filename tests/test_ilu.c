@@ -38,6 +38,14 @@ static PetscErrorCode fill_levels_agree(void)
   return 0;
 }
 
+/* Enough entries for threads to share the last level, and rows that are far longer than the rest. */
+static PetscErrorCode fill_agrees_on_a_large_matrix(void)
+{
+  PetscCall(Compare((Shape){.rows = 20000, .per_row = 4, .band = 12}, (Comparison){.pc = "ilu", .options = "-pc_factor_levels 3"}));
+  return Compare((Shape){.rows = 900, .per_row = 2, .band = 9, .long_rows = 1},
+                 (Comparison){.pc = "ilu", .options = "-pc_factor_levels 2"});
+}
+
 static PetscErrorCode orderings_agree(void)
 {
   const char *const orderings[] = {"nd", "1wd", "rcm", "qmd", "rowlength"};
@@ -101,5 +109,5 @@ static PetscErrorCode the_same_input_gives_the_same_bits(void)
 }
 
 MAIN(CASE(random_nonsymmetric_patterns_agree), CASE(long_rows_and_columns_agree), CASE(small_and_absent_blocks_agree),
-     CASE(it_takes_a_plain_aij_matrix), CASE(fill_levels_agree), CASE(orderings_agree), CASE(solves_take_as_many_iterations),
-     CASE(the_same_input_gives_the_same_bits))
+     CASE(it_takes_a_plain_aij_matrix), CASE(fill_levels_agree), CASE(fill_agrees_on_a_large_matrix), CASE(orderings_agree),
+     CASE(solves_take_as_many_iterations), CASE(the_same_input_gives_the_same_bits))
