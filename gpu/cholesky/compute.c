@@ -59,8 +59,10 @@ static CholeskyOutcome attempt(const Cholesky *c, const Matrix *matrix, Pivoting
   for (int level = 0; level < c->size.levels; level++) {
     task.jobs = c->tiles.list + c->level_first[level];
     task.job_count = (int)(c->level_first[level + 1] - c->level_first[level]);
+    task.continues = level > 0;
     DEVICE_RUN(device, factor_tiles, &task);
   }
+  task.continues = false;
   task.inverting = true;
   task.jobs = c->backward.list;
   task.job_count = (int)c->backward.count;

@@ -142,6 +142,7 @@ typedef struct {
   Scalar *factor, *updates;
   int *progress; /* for each tile row of each front, its finished tiles; starts as zeros */
   bool inverting, replace_zeros;
+  bool continues; /* the call before this one ran the same kernel */
   double shift, zero_pivot;
   double noise; /* where zeros are replaced, a pivot above -noise counts as one */
   TileReport *report;

@@ -20,6 +20,7 @@ void cuda_factor_tiles(Device *device, const TileTask *task)
 {
   const Launch how = {"factoring fronts", (int64_t)task->job_count * FACTOR_THREADS, FACTOR_THREADS, SHARED_BYTES};
   const auto kernel = task->inverting ? factor_tiles_kernel<true> : factor_tiles_kernel<false>;
-  cuda_check(device, cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize, SHARED_BYTES), how.name);
+  if (!task->continues)
+    cuda_check(device, cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize, SHARED_BYTES), how.name);
   launch(device, how, kernel, *task, context_of(device)->turns);
 }

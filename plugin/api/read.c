@@ -12,22 +12,58 @@ static PetscErrorCode CountRow(Mat A, PetscInt row, PetscInt *count)
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+/* AIJ's halves know their sizes. Any other matrix has its rows counted. */
+static PetscErrorCode CountEntries(Mat A, PetscInt *entries)
+{
+  PetscBool aij;
+  MatInfo info;
+
+  PetscFunctionBegin;
+  PetscCall(PetscObjectBaseTypeCompareAny((PetscObject)A, &aij, MATSEQAIJ, MATMPIAIJ, ""));
+  if (aij) PetscCall(MatGetInfo(A, MAT_LOCAL, &info));
+  *entries = aij ? (PetscInt)info.nz_used : 0;
+  for (PetscInt row = 0, count = 0; !aij && row < A->rmap->n; row++) {
+    PetscCall(CountRow(A, row, &count));
+    *entries += count;
+  }
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
 PetscErrorCode MatGpuaijGetRowCounts(Mat A, PetscInt counts[], PetscInt *entries)
 {
-  PetscInt *host, sum = 0;
+  PetscInt *host;
 
   PetscFunctionBegin;
   PetscValidHeaderSpecific(A, MAT_CLASSID, 1);
   PetscCheck(A->assembled, PETSC_COMM_SELF, PETSC_ERR_ARG_WRONGSTATE, "Not for unassembled matrix");
-  PetscCall(PetscMalloc1(A->rmap->n, &host));
-  for (PetscInt row = 0; row < A->rmap->n; row++) {
-    PetscCall(CountRow(A, row, &host[row]));
-    sum += host[row];
+  if (counts) {
+    PetscCall(PetscMalloc1(A->rmap->n, &host));
+    for (PetscInt row = 0; row < A->rmap->n; row++) PetscCall(CountRow(A, row, &host[row]));
+    PetscCall(RawWrite("counts", counts, host, sizeof(PetscInt) * A->rmap->n));
+    PetscCall(PetscFree(host));
   }
-  if (counts) PetscCall(RawWrite("counts", counts, host, sizeof(PetscInt) * A->rmap->n));
-  PetscCall(PetscFree(host));
   PetscCall(DeviceCheck(PETSC_COMM_SELF, "counting a matrix's entries"));
-  if (entries) *entries = sum;
+  if (entries) PetscCall(CountEntries(A, entries));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+/* Fills those of the arrays that are not NULL. */
+static PetscErrorCode GatherRows(Mat A, PetscInt base, PetscInt start[], PetscInt col[], PetscScalar values[])
+{
+  PetscFunctionBegin;
+  start[0] = base;
+  for (PetscInt row = 0, next = 0; row < A->rmap->n; row++) {
+    const PetscScalar *row_values;
+    const PetscInt *row_cols;
+    PetscInt length;
+
+    PetscCall(MatGetRow(A, A->rmap->rstart + row, &length, col ? &row_cols : NULL, values ? &row_values : NULL));
+    for (PetscInt k = 0; col && k < length; k++) col[next + k] = row_cols[k] + base;
+    if (values) PetscCall(PetscArraycpy(values + next, row_values, length));
+    next += length;
+    start[row + 1] = next + base;
+    PetscCall(MatRestoreRow(A, A->rmap->rstart + row, &length, col ? &row_cols : NULL, values ? &row_values : NULL));
+  }
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -42,25 +78,12 @@ PetscErrorCode MatGpuaijGetCSR(Mat A, PetscInt base, PetscInt start[], PetscInt 
   CheckBase(device, base);
   PetscCall(DeviceCheck(PETSC_COMM_SELF, "checking its arguments"));
   PetscCall(MatGpuaijGetRowCounts(A, NULL, &entries));
-  PetscCall(PetscMalloc3(entries, &host_values, entries, &host_col, A->rmap->n + 1, &host_start));
-  host_start[0] = base;
-  for (PetscInt row = 0, next = 0; row < A->rmap->n; row++) {
-    const PetscScalar *row_values;
-    const PetscInt *row_cols;
-    PetscInt length;
-
-    PetscCall(MatGetRow(A, A->rmap->rstart + row, &length, &row_cols, &row_values));
-    for (PetscInt k = 0; k < length; k++, next++) {
-      host_col[next] = row_cols[k] + base;
-      host_values[next] = row_values[k];
-    }
-    PetscCall(MatRestoreRow(A, A->rmap->rstart + row, &length, &row_cols, &row_values));
-    host_start[row + 1] = next + base;
-  }
+  PetscCall(PetscMalloc3(A->rmap->n + 1, &host_start, col ? entries : 0, &host_col, values ? entries : 0, &host_values));
+  PetscCall(GatherRows(A, base, host_start, col ? host_col : NULL, values ? host_values : NULL));
   if (start) PetscCall(RawWrite("row starts", start, host_start, sizeof(PetscInt) * (A->rmap->n + 1)));
   if (col) PetscCall(RawWrite("columns", col, host_col, sizeof(PetscInt) * entries));
   if (values) PetscCall(RawWrite("values", values, host_values, sizeof(PetscScalar) * entries));
-  PetscCall(PetscFree3(host_values, host_col, host_start));
+  PetscCall(PetscFree3(host_start, host_col, host_values));
   PetscCall(DeviceCheck(PETSC_COMM_SELF, "copying a matrix's rows"));
   PetscFunctionReturn(PETSC_SUCCESS);
 }

@@ -1,40 +1,16 @@
 /* A parallel matrix and its right-hand sides, gathered on the first rank. */
 #include "gather.h"
 #include "plugin/mat/mirror.h"
+#include "plugin/ranks.h"
 
 static PetscErrorCode KeyOf(Mat A, GatherKey *key)
 {
-  Mat parts[2] = {NULL, NULL};
-  PetscBool aij, baij;
   MatInfo info;
 
   PetscFunctionBegin;
-  PetscCall(PetscObjectBaseTypeCompare((PetscObject)A, MATMPIAIJ, &aij));
-  PetscCall(PetscObjectBaseTypeCompare((PetscObject)A, MATMPIBAIJ, &baij));
-  if (aij) PetscCall(MatMPIAIJGetSeqAIJ(A, &parts[0], &parts[1], NULL));
-  else if (baij) PetscCall(MatMPIBAIJGetSeqBAIJ(A, &parts[0], &parts[1], NULL));
-  else PetscCall(MatGetDiagonalBlock(A, &parts[0]));
   PetscCall(MatGetInfo(A, MAT_LOCAL, &info));
-  *key = (GatherKey){((PetscObject)parts[0])->id, A->nonzerostate, .entries = (PetscInt64)info.nz_used};
-  for (int i = 0; i < 2 && parts[i]; i++) key->part_states[i] = ((PetscObject)parts[i])->state;
-  PetscFunctionReturn(PETSC_SUCCESS);
-}
-
-static PetscErrorCode OnAnyRank(Mat A, int here, PetscBool *anywhere)
-{
-  PetscFunctionBegin;
-  PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, &here, 1, MPI_INT, MPI_LOR, PetscObjectComm((PetscObject)A)));
-  *anywhere = (PetscBool)here;
-  PetscFunctionReturn(PETSC_SUCCESS);
-}
-
-PetscErrorCode GatherIsBehind(const Gather *gather, Mat A, PetscBool *behind)
-{
-  GatherKey key;
-
-  PetscFunctionBegin;
-  PetscCall(KeyOf(A, &key));
-  PetscCall(OnAnyRank(A, memcmp(&key, &gather->key, sizeof key) != 0, behind));
+  *key = (GatherKey){A->nonzerostate, (PetscInt64)info.nz_used};
+  PetscCall(MatSeeParts(A, PARTS_BOTH, &key->parts));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -61,7 +37,9 @@ PetscErrorCode GatherMatrix(Gather *gather, Mat A)
   PetscFunctionBegin;
   PetscCall(MatWatchRetrievedValues(A));
   PetscCall(KeyOf(A, &key));
-  PetscCall(OnAnyRank(A, key.id != old->id || key.nonzero_state != old->nonzero_state || key.entries != old->entries, &new_pattern));
+  PetscCall(OnAnyRank(PetscObjectComm((PetscObject)A),
+                      key.parts.ids[0] != old->parts.ids[0] || key.nonzero_state != old->nonzero_state || key.entries != old->entries,
+                      &new_pattern));
   if (new_pattern) PetscCall(GatherReset(gather));
   PetscCallMPI(MPI_Comm_rank(PetscObjectComm((PetscObject)A), &rank));
   PetscCall(MatGetBlockSize(A, &bs));

@@ -1,11 +1,11 @@
 /* A parallel matrix and its right-hand sides, gathered on the first rank. All calls are collective. */
 #pragma once
-#include "plugin/compat.h"
+#include "plugin/mat/parts.h"
 
 typedef struct {
-  PetscObjectId id;
-  PetscObjectState nonzero_state, part_states[2];
+  PetscObjectState nonzero_state;
   PetscInt64 entries;
+  PartsSeen parts;
 } GatherKey;
 
 typedef struct {
@@ -17,8 +17,6 @@ typedef struct {
 
 /* Follows a new pattern too. New values leave the sequential matrix the same object. */
 PetscErrorCode GatherMatrix(Gather *gather, Mat A);
-/* Whether a part of A has changed since; some operations, MatAXPY() among them, mark only the parts. */
-PetscErrorCode GatherIsBehind(const Gather *gather, Mat A, PetscBool *behind);
 PetscErrorCode GatherReset(Gather *gather);
 
 /* Fill gather->b, and empty gather->x. */

@@ -34,7 +34,8 @@ static PetscErrorCode PCSetUpOnBlocks_GPUCholesky(PC pc)
   PetscCall(PCSetUp(pc));
   PetscCall(PCFactorGetMatrix(pc, &F));
   const Gather *gather = &((Exact *)F->data)->gather;
-  if (gather->whole && !pc->reusepreconditioner) PetscCall(GatherIsBehind(gather, pc->pmat, &behind));
+  if (gather->whole && !pc->reusepreconditioner)
+    PetscCall(MatPartsChanged(PetscObjectComm((PetscObject)pc), pc->pmat, PARTS_BOTH, &gather->key.parts, &behind));
   if (behind) PC_MATRIX_STATE(pc) = -1;
   PetscCall(PCSetUp(pc));
   PetscCall(PCFactorGetMatrix(pc, &F));

@@ -5,6 +5,7 @@
 #include "edits.h"
 #include "operator.h"
 #include "plugin/array.h"
+#include "plugin/ranks.h"
 #include "subtype.h"
 #include <dlfcn.h>
 
@@ -17,13 +18,21 @@ typedef struct {
 
 /* PETSc's public call counts one change after the operation returns, and the mirror is told so beforehand. Others call
    the operation directly and count none, as a parallel matrix does with its blocks. */
-static PetscBool IsInside(const void *address, const char function[])
+typedef struct {
+  const void *address;
+  PetscBool is_public;
+} Caller;
+
+/* Naming an address searches all of PETSc's symbols, so the last answer is kept. */
+static PetscBool IsInside(const void *address, const char function[], Caller *last)
 {
   Dl_info info;
 
-  return (PetscBool)(dladdr(address, &info) && info.dli_sname && strcmp(info.dli_sname, function) == 0);
+  if (address != last->address)
+    *last = (Caller){address, (PetscBool)(dladdr(address, &info) && info.dli_sname && strcmp(info.dli_sname, function) == 0)};
+  return last->is_public;
 }
-#define CALLED_BY(function) IsInside(__builtin_return_address(0), #function)
+#define CALLED_BY(function, last) IsInside(__builtin_return_address(0), #function, last)
 
 /* Collective if the edit needs the halo. Until EditEnd() the mirrors count as stale. */
 static PetscErrorCode EditBegin(Mat A, PetscBool allowed, PetscBool needs_halo, Editing *e)
@@ -42,13 +51,13 @@ static PetscErrorCode EditBegin(Mat A, PetscBool allowed, PetscBool needs_halo, 
     e->values_version[i] = mirrors[i]->values_version;
   }
   if (needs_halo && h.half[1]) {
-    int all = e->follows[0] && e->follows[1];
     Operator op = {0};
+    PetscBool stale;
 
-    PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, &all, 1, MPI_INT, MPI_LAND, PetscObjectComm((PetscObject)A)));
-    if (all) PetscCall(OperatorGet(A, PETSC_FALSE, &op));
+    PetscCall(OnAnyRank(PetscObjectComm((PetscObject)A), !e->follows[0] || !e->follows[1], &stale));
+    if (!stale) PetscCall(OperatorGet(A, PETSC_FALSE, &op));
     e->halo = op.halo;
-    e->follows[1] = (PetscBool)all;
+    e->follows[1] = (PetscBool)!stale;
   }
   for (int i = 0; i < 2 && mirrors[i]; i++) mirrors[i]->values_current = PETSC_FALSE;
   PetscFunctionReturn(PETSC_SUCCESS);
@@ -98,10 +107,11 @@ static PetscErrorCode EditEnd(const Editing *e, Edit edit, Vec left, Vec right)
 /* Whether zero times a NaN is zero on the host depends on the BLAS, so that factor is left to a copy. */
 PetscErrorCode MatScale_AIJGPU(Mat A, PetscScalar factor)
 {
+  static Caller caller;
   Editing editing;
 
   PetscFunctionBegin;
-  PetscCall(EditBegin(A, (PetscBool)(factor != 0 && CALLED_BY(MatScale)), PETSC_FALSE, &editing));
+  PetscCall(EditBegin(A, (PetscBool)(factor != 0 && CALLED_BY(MatScale, &caller)), PETSC_FALSE, &editing));
   PetscCall(MatGetBase(A)->ops.scale(A, factor));
   PetscCall(EditEnd(&editing, (Edit){EDIT_SCALE, number_of(factor)}, NULL, NULL));
   PetscFunctionReturn(PETSC_SUCCESS);
@@ -111,10 +121,11 @@ PetscErrorCode MatScale_AIJGPU(Mat A, PetscScalar factor)
 PetscErrorCode MatShift_AIJGPU(Mat A, PetscScalar shift)
 {
   const PetscBool aligned = (PetscBool)(A->rmap->rstart == A->cmap->rstart && (A->rmap->n <= A->cmap->n || A->cmap->rend == A->cmap->N));
+  static Caller caller;
   Editing editing;
 
   PetscFunctionBegin;
-  PetscCall(EditBegin(A, (PetscBool)(aligned && CALLED_BY(MatShift)), PETSC_FALSE, &editing));
+  PetscCall(EditBegin(A, (PetscBool)(aligned && CALLED_BY(MatShift, &caller)), PETSC_FALSE, &editing));
   PetscCall(MatGetBase(A)->ops.shift(A, shift));
   PetscCall(EditEnd(&editing, (Edit){EDIT_SHIFT, number_of(shift)}, NULL, NULL));
   PetscFunctionReturn(PETSC_SUCCESS);
@@ -122,10 +133,11 @@ PetscErrorCode MatShift_AIJGPU(Mat A, PetscScalar shift)
 
 PetscErrorCode MatDiagonalScale_AIJGPU(Mat A, Vec left, Vec right)
 {
+  static Caller caller;
   Editing editing;
 
   PetscFunctionBegin;
-  PetscCall(EditBegin(A, CALLED_BY(MatDiagonalScale), (PetscBool)(right != NULL), &editing));
+  PetscCall(EditBegin(A, CALLED_BY(MatDiagonalScale, &caller), (PetscBool)(right != NULL), &editing));
   PetscCall(MatGetBase(A)->ops.diagonalscale(A, left, right));
   PetscCall(EditEnd(&editing, (Edit){EDIT_SIDES}, left, right));
   PetscFunctionReturn(PETSC_SUCCESS);
@@ -133,10 +145,11 @@ PetscErrorCode MatDiagonalScale_AIJGPU(Mat A, Vec left, Vec right)
 
 PetscErrorCode MatZeroEntries_AIJGPU(Mat A)
 {
+  static Caller caller;
   Editing editing;
 
   PetscFunctionBegin;
-  PetscCall(EditBegin(A, CALLED_BY(MatZeroEntries), PETSC_FALSE, &editing));
+  PetscCall(EditBegin(A, CALLED_BY(MatZeroEntries, &caller), PETSC_FALSE, &editing));
   PetscCall(MatGetBase(A)->ops.zeroentries(A));
   PetscCall(EditEnd(&editing, (Edit){EDIT_ZERO}, NULL, NULL));
   PetscFunctionReturn(PETSC_SUCCESS);

@@ -84,8 +84,7 @@ static PetscErrorCode SetUp(PC pc, MPI_Comm comm)
   PetscCall(IncompleteFactor(ilu->factor, local));
   PetscCall(DeviceCheck(comm, "factoring"));
 
-  ilu->block_id = ((PetscObject)local)->id;
-  ilu->block_state = ((PetscObject)local)->state;
+  PetscCall(MatSeeParts(pc->pmat, PARTS_DIAGONAL, &ilu->factored));
   if (local != pc->pmat) inc->first_row = pc->pmat->rmap->rstart;
   PetscCall(IncompleteShareFailure(comm, inc, ((PetscObject)pc)->prefix, &ilu->failure, ilu->message));
   pc->failedreason = ilu->failure ? PC_FACTOR_NUMERIC_ZEROPIVOT : PC_NOERROR;
@@ -99,18 +98,15 @@ static PetscErrorCode PCSetUp_GPUILU(PC pc)
   return SetUp(pc, PetscObjectComm((PetscObject)pc));
 }
 
-/* PCSetUp() watches the parallel matrix, and some operations, MatAXPY() among them, mark only its blocks as changed. */
+/* PCSetUp() watches only the parallel matrix itself. */
 static PetscErrorCode FollowBlock(PC pc, MPI_Comm comm)
 {
   const PC_GPUILU *ilu = pc->data;
-  int changed;
-  Mat local;
+  PetscBool changed;
 
   PetscFunctionBegin;
   if (pc->reusepreconditioner) PetscFunctionReturn(PETSC_SUCCESS);
-  PetscCall(MatGetDiagonalBlock(pc->pmat, &local));
-  changed = ilu->block_id != ((PetscObject)local)->id || ilu->block_state != ((PetscObject)local)->state;
-  if (comm != PETSC_COMM_SELF) PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, &changed, 1, MPI_INT, MPI_LOR, comm));
+  PetscCall(MatPartsChanged(comm, pc->pmat, PARTS_DIAGONAL, &ilu->factored, &changed));
   if (changed) PetscCall(SetUp(pc, comm));
   PetscFunctionReturn(PETSC_SUCCESS);
 }

@@ -1,6 +1,7 @@
 /* The data of gpuilu and gpuicc. */
 #pragma once
 #include "incomplete.h"
+#include "plugin/mat/parts.h"
 #include <petsc/private/pcimpl.h>
 
 typedef struct {
@@ -12,9 +13,8 @@ typedef struct {
   PetscBool reuse_ordering;
   PetscBool settings_changed;
 
-  Mat factor;             /* of this rank's diagonal block */
-  PetscObjectId block_id; /* of that block, when it was factored */
-  PetscObjectState block_state;
+  Mat factor;         /* of this rank's diagonal block */
+  PartsSeen factored; /* that block, when it was factored */
   MatFactorError failure;
   char message[FAILURE_MESSAGE_BYTES];
 } PC_GPUILU;

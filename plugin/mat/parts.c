@@ -1,0 +1,29 @@
+/* Watches the blocks of a parallel matrix. */
+#include "parts.h"
+#include "operator.h"
+#include "plugin/ranks.h"
+
+PetscErrorCode MatSeeParts(Mat A, Parts parts, PartsSeen *seen)
+{
+  Halves h = {0};
+
+  PetscFunctionBegin;
+  *seen = (PartsSeen){0};
+  if (parts == PARTS_BOTH) PetscCall(MatGetHalves(A, &h));
+  if (!h.half[1]) PetscCall(MatGetDiagonalBlock(A, &h.half[0]));
+  for (int i = 0; i < 2 && h.half[i]; i++) {
+    seen->ids[i] = ((PetscObject)h.half[i])->id;
+    seen->states[i] = ((PetscObject)h.half[i])->state;
+  }
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode MatPartsChanged(MPI_Comm comm, Mat A, Parts parts, const PartsSeen *seen, PetscBool *changed)
+{
+  PartsSeen now;
+
+  PetscFunctionBegin;
+  PetscCall(MatSeeParts(A, parts, &now));
+  PetscCall(OnAnyRank(comm, memcmp(&now, seen, sizeof now) != 0, changed));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}

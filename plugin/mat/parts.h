@@ -1,0 +1,15 @@
+/* Watches the blocks of a parallel matrix. Some operations, MatAXPY() among them, mark only those as changed. */
+#pragma once
+#include "plugin/compat.h"
+
+typedef enum { PARTS_DIAGONAL = 1, PARTS_BOTH } Parts;
+
+typedef struct {
+  PetscObjectId ids[2];
+  PetscObjectState states[2];
+} PartsSeen;
+
+PetscErrorCode MatSeeParts(Mat A, Parts parts, PartsSeen *seen);
+
+/* Whether they have changed since, on any rank of `comm`. */
+PetscErrorCode MatPartsChanged(MPI_Comm comm, Mat A, Parts parts, const PartsSeen *seen, PetscBool *changed);
