@@ -64,6 +64,10 @@ typedef PetscErrorCode KSPOrthogonalizationFn(KSP, PetscInt);
   #define MATRICES_MAY_BE_SHARED PETSC_FALSE
 #endif
 
+/* Newer releases keep AIJ's plan of COO assembly in an object that is composed with the matrix, and so can be dropped. */
+#define HOST_COO_PLAN "__PETSc_MatCOOStruct_Host"
+#define HOST_COO_PLAN_IS_COMPOSED PETSC_VERSION_GE(3, 21, 0)
+
 /* The private header of the Fortran stubs, if PETSc has them. */
 #if defined(PETSC_USE_FORTRAN_BINDINGS) || (PETSC_VERSION_LT(3, 20, 0) && defined(PETSC_HAVE_FORTRAN))
   #define HAVE_FORTRAN_STUBS

@@ -333,6 +333,42 @@ static PetscErrorCode values_are_refused_once_their_indices_are_lost(void)
   return 0;
 }
 
+/* AIJ was given other entries than the caller's, so it must not sum the caller's values by its own plan. */
+static PetscErrorCode plain_aij_refuses_the_values_or_sums_them_rightly(void)
+{
+  Pair p;
+
+  PetscCall(Open(shapes[0], &p));
+  PetscCall(SetValues(&p, INSERT_VALUES, 0));
+  PetscCall(MatConvert(p.G, MATAIJ, MAT_INPLACE_MATRIX, &p.G));
+  PetscCall(CatchErrors());
+  const PetscErrorCode error = MatSetValuesCOO(p.G, p.coo.values, INSERT_VALUES);
+  PetscCall(error ? ExpectCaught(error, "COO") : PetscPopErrorHandler());
+  PetscCall(MatConvert(p.G, "gpuaij", MAT_INPLACE_MATRIX, &p.G));
+  PetscCall(ExpectSameMatrix(p.G, p.A));
+  return Close(&p);
+}
+
+/* Too far from sorted for insertion. */
+static PetscErrorCode long_rows_may_come_backwards(void)
+{
+  Mat model;
+  Pair p;
+
+  PetscCall(RandomMatrix((Shape){.rows = 1500, .long_rows = 2}, &model));
+  PetscCall(COOFrom(model, &p.coo));
+  for (int k = 0; k < p.coo.count; k++)
+    if (p.coo.cols[k] >= 0) p.coo.cols[k] = 1499 - p.coo.cols[k];
+  for (int i = 0; i < 2; i++) {
+    PetscCall(NewLike(model, i ? "gpuaij" : MATAIJ, i ? &p.G : &p.A));
+    PetscCall(Preallocate(i ? p.G : p.A, &p.coo, 0));
+  }
+  PetscCall(SetValues(&p, INSERT_VALUES, 0));
+  PetscCall(ExpectSameMatrix(p.G, p.A));
+  PetscCall(MatDestroy(&model));
+  return Close(&p);
+}
+
 /* Large enough for the host's values to be pinned. A new entry then makes PETSc free them, and use their address again. */
 static PetscErrorCode pinned_values_may_be_freed_at_any_time(void)
 {
@@ -380,5 +416,5 @@ MAIN(CASE(values_are_refused_once_their_indices_are_lost), CASE(coo_values_reach
      CASE(edits_copy_nothing_and_hide_no_later_change), CASE(edits_of_a_hard_coded_aij_hide_no_later_change),
      CASE(a_shift_may_add_entries_or_leave_the_diagonal_block), CASE(coo_follows_what_the_host_changed),
      CASE(entries_of_other_ranks_can_be_ignored), CASE(a_matrix_may_be_set_up_before_it_gets_its_indices),
-     CASE(duplicates_keep_their_indices), CASE(pinned_values_may_be_freed_at_any_time),
-     CASE(mistakes_are_refused_on_every_rank_and_change_nothing))
+     CASE(duplicates_keep_their_indices), CASE(plain_aij_refuses_the_values_or_sums_them_rightly), CASE(long_rows_may_come_backwards),
+     CASE(pinned_values_may_be_freed_at_any_time), CASE(mistakes_are_refused_on_every_rank_and_change_nothing))

@@ -109,7 +109,8 @@ static PetscErrorCode CreatePlanned(MPI_Comm comm, const Sizes *s, GpuaijOrder o
   PetscCall(MatSetOptionsPrefix(*A, NULL));
   PetscCall(MatSetOption(*A, MAT_NEW_NONZERO_LOCATIONS, PETSC_TRUE));
   ListEntries(&blocks, s->bs, order, (*A)->rmap->rstart, rows, cols);
-  PetscCall(PlanCreate(*A, &(Entries){count, rows, cols}));
+  PetscCall(PlanCreate(*A, &(Entries){count, rows, cols}, PETSC_FALSE));
+  PetscCall(PlanSeal(*A));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 

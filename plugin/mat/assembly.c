@@ -2,6 +2,7 @@
 #include "assembly.h"
 #include "plugin/array.h"
 #include "plugin/pinned.h"
+#include "plugin/ranks.h"
 #include "subtype.h"
 
 /* A copy on the host of the caller's rows or columns. NULL after a failure. */
@@ -13,11 +14,12 @@ static PetscErrorCode ReadIndices(Arena *scratch, const char name[], const Petsc
   PetscFunctionBegin;
   *copy = ARENA_HOST(scratch, PetscInt, count);
   PetscCall(RawRead(name, raw, *copy, sizeof(PetscInt) * count));
-  for (PetscCount k = 0; !device->status && k < count; k++)
-    if ((*copy)[k] >= size)
-      device_fail(device, DEVICE_BAD_INPUT,
-                  "the %s hold %" PetscInt_FMT " at position %d, but the matrix has %" PetscInt_FMT " %s, counted from 0", name, (*copy)[k],
-                  (int)k, size, name);
+  PetscCount k = device->status ? count : 0;
+  while (k < count && (*copy)[k] < size) k++;
+  if (k < count)
+    device_fail(device, DEVICE_BAD_INPUT,
+                "the %s hold %" PetscInt_FMT " at position %d, but the matrix has %" PetscInt_FMT " %s, counted from 0", name, (*copy)[k],
+                (int)k, size, name);
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -37,54 +39,78 @@ static PetscErrorCode PreallocateOnHost(Mat A, PetscCount count, PetscInt rows[]
 }
 
 /* MAT_IGNORE_OFF_PROC_ENTRIES cannot be read. So AIJ is given a one for each such entry, to see whether any arrives. */
-static PetscErrorCode DropIgnoredEntries(Mat A, int count, PetscInt rows[])
+static PetscErrorCode PreallocateAndProbe(Mat A, const Entries *given, PetscBool *ignored)
 {
-  PetscScalar *values;
-  int arrived = 0;
+  PetscBool sent = PETSC_FALSE, arrived = PETSC_FALSE;
+  PetscScalar *values = NULL;
   Halves h;
 
   PetscFunctionBegin;
+  for (int k = 0; !sent && k < given->count; k++) sent = (PetscBool)(given->rows[k] >= 0 && !Owns(A->rmap, given->rows[k]));
+  PetscCall(OnAnyRank(PetscObjectComm((PetscObject)A), sent, &sent));
+  if (sent) PetscCall(PetscMalloc1(given->count, &values));
+  for (int k = 0; sent && k < given->count; k++) values[k] = !Owns(A->rmap, given->rows[k]);
+  PetscErrorCode failed = PreallocateOnHost(A, given->count, given->rows, given->cols);
+  if (sent && !failed) failed = MatGetBase(A)->set_values_coo(A, values, INSERT_VALUES);
+  PetscCall(PetscFree(values));
+  PetscCall(failed);
   PetscCall(MatGetHalves(A, &h));
-  if (!h.half[1]) PetscFunctionReturn(PETSC_SUCCESS);
-  PetscCall(PetscMalloc1(count, &values));
-  for (int k = 0; k < count; k++) values[k] = rows[k] < A->rmap->rstart || rows[k] >= A->rmap->rend;
-  PetscCall(MatGetBase(A)->set_values_coo(A, values, INSERT_VALUES));
-  for (int i = 0; i < 2; i++) {
+  for (int i = 0; sent && i < 2; i++) {
     PetscReal norm;
 
     PetscCall(MatNorm(h.half[i], NORM_INFINITY, &norm));
     PetscCall(MatZeroEntries(h.half[i]));
-    arrived |= norm > 0;
+    if (norm > 0) arrived = PETSC_TRUE;
   }
-  PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, &arrived, 1, MPI_INT, MPI_LOR, PetscObjectComm((PetscObject)A)));
-  for (int k = 0; !arrived && k < count; k++)
-    if (values[k] != 0) rows[k] = -1;
-  PetscCall(PetscFree(values));
+  if (sent) PetscCall(OnAnyRank(PetscObjectComm((PetscObject)A), arrived, &arrived));
+  *ignored = (PetscBool)(sent && !arrived);
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+/* AIJ sorts slowly, so it gets the entries sorted and without repeats. Its own plan then suits no values of the
+   caller's, and is dropped. Where that cannot be done, it gets them as they are. */
+static PetscErrorCode PlanAndPreallocate(Mat A, Entries entries, PetscBool *ignored)
+{
+  PetscFunctionBegin;
+  PetscCall(PlanCreate(A, &entries, (PetscBool)HOST_COO_PLAN_IS_COMPOSED));
+  PetscCall(PreallocateAndProbe(A, &entries, ignored));
+  PetscCall(PetscObjectCompose((PetscObject)A, HOST_COO_PLAN, NULL));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode PlanOwnRows(Mat A, const PetscInt raw_rows[], const PetscInt raw_cols[], Entries entries)
+{
+  PetscFunctionBegin;
+  PetscCall(RawRead("rows", raw_rows, entries.rows, sizeof(PetscInt) * entries.count));
+  PetscCall(RawRead("columns", raw_cols, entries.cols, sizeof(PetscInt) * entries.count));
+  for (int k = 0; k < entries.count; k++)
+    if (!Owns(A->rmap, entries.rows[k])) entries.rows[k] = -1;
+  PetscCall(PlanCreate(A, &entries, PETSC_FALSE));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
 static PetscErrorCode Preallocate(Mat A, PetscCount count, const PetscInt raw_rows[], const PetscInt raw_cols[], Arena *scratch)
 {
-  PetscInt *rows, *cols;
+  Entries entries = {(int)count};
+  PetscBool ignored = PETSC_FALSE;
 
   PetscFunctionBegin;
   if (count < 0) device_fail(scratch->device, DEVICE_BAD_INPUT, "the number of entries is %" PetscInt64_FMT, (PetscInt64)count);
   if (count > INT_MAX)
     device_fail(scratch->device, DEVICE_TOO_LARGE, "%" PetscInt64_FMT " entries are more than one rank can index", (PetscInt64)count);
-  PetscCall(ReadIndices(scratch, "rows", raw_rows, count, A->rmap->N, &rows));
-  PetscCall(ReadIndices(scratch, "columns", raw_cols, count, A->cmap->N, &cols));
+  PetscCall(ReadIndices(scratch, "rows", raw_rows, count, A->rmap->N, &entries.rows));
+  PetscCall(ReadIndices(scratch, "columns", raw_cols, count, A->cmap->N, &entries.cols));
   PetscCall(DeviceCheck(PetscObjectComm((PetscObject)A), "reading COO indices"));
 
   PetscCall(PlanDrop(A));
   PetscCall(OperatorDrop(A));
-  PetscCall(PreallocateOnHost(A, count, rows, cols));
-  if (A->structure_only) PetscFunctionReturn(PETSC_SUCCESS);
-
-  /* AIJ has reordered the copies. */
-  PetscCall(RawRead("rows", raw_rows, rows, sizeof(PetscInt) * count));
-  PetscCall(RawRead("columns", raw_cols, cols, sizeof(PetscInt) * count));
-  PetscCall(DropIgnoredEntries(A, (int)count, rows));
-  PetscCall(PlanCreate(A, &(Entries){(int)count, rows, cols}));
+  if (A->structure_only) {
+    PetscCall(PreallocateOnHost(A, count, entries.rows, entries.cols));
+    PetscFunctionReturn(PETSC_SUCCESS);
+  }
+  PetscCall(PlanAndPreallocate(A, entries, &ignored));
+  if (ignored) PetscCall(PlanOwnRows(A, raw_rows, raw_cols, entries));
+  PetscCall(PlanSeal(A));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -156,7 +182,7 @@ static PetscErrorCode SumHalf(const Assembly *a, int i)
 static PetscErrorCode Sum(const Assembly *a)
 {
   Halo *exchange = &a->plan->exchange;
-  int waiting = a->A->insertmode != NOT_SET_VALUES;
+  PetscBool waiting = (PetscBool)(a->A->insertmode != NOT_SET_VALUES);
 
   PetscFunctionBegin;
   PetscCall(DeviceBegin(EVENT_ASSEMBLE));
@@ -165,7 +191,7 @@ static PetscErrorCode Sum(const Assembly *a)
 
     DEVICE_RUN(a->scratch.device, move_scalars, exchange->ghosts.count, 1, &pack);
     HaloReturnBegin(exchange);
-    PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, &waiting, 1, MPI_INT, MPI_LOR, PetscObjectComm((PetscObject)a->A)));
+    PetscCall(OnAnyRank(PetscObjectComm((PetscObject)a->A), waiting, &waiting));
     PetscCall(HaloReturnEnd(exchange, NULL, NULL));
   }
   for (int i = 0; i < 2 && a->h.half[i]; i++) {

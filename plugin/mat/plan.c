@@ -5,13 +5,6 @@
 
 static const char attached_name[] = "GpuaijPlan";
 
-/* The patterns of the halves. Their values are numbered in one run: those of half i from first[i]. */
-typedef struct {
-  Halves h;
-  const PetscInt *start[2], *col[2];
-  PetscInt64 first[3];
-} Slots;
-
 static PetscErrorCode PlanDestroy(DestroyContext context)
 {
   Plan *plan = DESTROYED_POINTER(context);
@@ -72,24 +65,9 @@ PetscErrorCode HalfFingerprint(const Halves *h, int half, uint64_t *fingerprint)
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static PetscBool Owns(PetscLayout layout, PetscInt index)
+static bool IsSent(Mat A, const Entries *e, int k)
 {
-  return (PetscBool)(index >= layout->rstart && index < layout->rend);
-}
-
-/* Of an entry in one of this rank's rows. */
-static PetscErrorCode FindSlot(Mat A, const Slots *s, PetscInt row, PetscInt col, int *slot)
-{
-  const int half = s->h.half[1] && !Owns(A->cmap, col);
-  const PetscInt *start = s->start[half] + (row - A->rmap->rstart);
-  PetscInt local = col - A->cmap->rstart, place;
-
-  PetscFunctionBegin;
-  if (half) PetscCall(PetscFindInt(col, s->h.half[1]->cmap->n, s->h.columns, &local));
-  PetscCall(PetscFindInt(local, start[1] - start[0], s->col[half] + start[0], &place));
-  PetscCheck(place >= 0, PETSC_COMM_SELF, PETSC_ERR_PLIB, "The pattern lacks row %" PetscInt_FMT ", column %" PetscInt_FMT, row, col);
-  *slot = (int)(s->first[half] + start[0] + place);
-  PetscFunctionReturn(PETSC_SUCCESS);
+  return e->rows[k] >= 0 && e->cols[k] >= 0 && !Owns(A->rmap, e->rows[k]);
 }
 
 /* Sends the entries of other ranks' rows to their owners, where they arrive by row and in the same order on every run. */
@@ -100,10 +78,10 @@ static PetscErrorCode Exchange(Mat A, const Entries *e, Plan *plan, Arena *scrat
   int *sent;
 
   PetscFunctionBegin;
-  for (int k = 0; k < e->count; k++) count += e->rows[k] >= 0 && e->cols[k] >= 0 && !Owns(A->rmap, e->rows[k]);
+  for (int k = 0; k < e->count; k++) count += IsSent(A, e, k);
   PetscCall(PetscMalloc3(count, &rows, count, &cols, count, &sent));
   for (int k = 0, next = 0; next < count; k++) {
-    if (e->rows[k] < 0 || e->cols[k] < 0 || Owns(A->rmap, e->rows[k])) continue;
+    if (!IsSent(A, e, k)) continue;
     rows[next] = e->rows[k];
     cols[next] = e->cols[k];
     sent[next++] = k;
@@ -130,69 +108,78 @@ static PetscErrorCode Exchange(Mat A, const Entries *e, Plan *plan, Arena *scrat
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-/* A counting sort of the values by slot, which keeps the order of those that share one. `slot_of` is negative for a value
-   that is left out. Values that already come one to a slot, in order, need no lists. */
-static void MakeLists(Plan *plan, const Slots *s, const int slot_of[], int count, Arena *scratch)
+/* A half stores its entries by row and column, so each run of equal ones is its next value. Values that already come
+   one to a run, in order, need no lists. */
+static void MakeLists(Plan *plan, const SortedEntries *sorted, int count, Arena *scratch)
 {
-  const int slots = (int)s->first[2];
-  bool in_order = count == slots && s->first[1] == slots;
+  const int kept = sorted->start[(size_t)sorted->halves * sorted->rows];
+  int *start = ARENA_HOST(scratch, int, (size_t)kept + 1), *source = ARENA_HOST(scratch, int, kept), slots = 0, first[2] = {0};
+  bool in_order = kept == count && kept == sorted->start[sorted->rows];
 
-  for (int k = 0; in_order && k < count; k++) in_order = slot_of[k] == k;
-  if (in_order) return;
-  int *start = ARENA_HOST(scratch, int, (size_t)slots + 2), *source = ARENA_HOST(scratch, int, count);
-  if (!start || !source) return;
-  memset(start, 0, sizeof(int) * ((size_t)slots + 2));
-  for (int k = 0; k < count; k++)
-    if (slot_of[k] >= 0) start[slot_of[k] + 2]++;
-  for (int slot = 0; slot < slots; slot++) start[slot + 2] += start[slot + 1];
-  for (int k = 0; k < count; k++)
-    if (slot_of[k] >= 0) source[start[slot_of[k] + 1]++] = k;
+  if (!source) return;
+  for (int half = 0; half < sorted->halves; half++) {
+    const int *row_start = sorted->start + (size_t)half * sorted->rows;
 
-  const SumLists lists = {arena_upload_ints(&plan->arena, start, (size_t)slots + 1), arena_upload_ints(&plan->arena, source, start[slots])};
-  for (int i = 0; i < 2 && lists.start; i++) plan->lists[i] = (SumLists){lists.start + s->first[i], lists.source};
+    first[half] = slots;
+    for (int row = 0; row < sorted->rows; row++)
+      for (int k = row_start[row]; k < row_start[row + 1]; k++) {
+        if (OpensRun(sorted, row_start[row], k)) start[slots++] = k;
+        source[k] = sorted->list[k].source;
+        in_order &= source[k] == k;
+      }
+  }
+  start[slots] = kept;
+  if (in_order && slots == kept) return;
+  const SumLists lists = {arena_upload_ints(&plan->arena, start, (size_t)slots + 1), arena_upload_ints(&plan->arena, source, kept)};
+  for (int half = 0; half < 2 && lists.start; half++) plan->lists[half] = (SumLists){lists.start + first[half], lists.source};
 }
 
-static PetscErrorCode PlanSums(Mat A, Slots *s, const Entries *own, const Entries *received, Plan *plan, Arena *scratch)
+/* The entries that go to other ranks wait at the end of the arrays. The first of a run has the least source, so it is
+   the caller's if any is. */
+static void KeepDistinct(Mat A, const SortedEntries *sorted, Entries *own)
 {
-  const PetscInt64 count = (PetscInt64)own->count + received->count;
+  int next = 0, first_sent = own->count;
 
-  PetscFunctionBegin;
-  for (int i = 0; i < 2 && s->h.half[i]; i++) {
-    PetscCall(HalfFingerprint(&s->h, i, &plan->fingerprints[i]));
-    PetscCall(VisitPattern(s->h.half[i], PETSC_TRUE, &s->start[i], &s->col[i]));
-    s->first[2] = s->first[i + 1] = s->first[i] + s->start[i][A->rmap->n];
+  for (int k = own->count - 1; sorted->halves > 1 && k >= 0; k--) {
+    if (!IsSent(A, own, k)) continue;
+    own->rows[--first_sent] = own->rows[k];
+    own->cols[first_sent] = own->cols[k];
   }
-  if (count > INT_MAX - 2)
-    device_fail(scratch->device, DEVICE_TOO_LARGE, "%" PetscInt64_FMT " entries are more than one rank can index", count);
-  int *slot_of = ARENA_HOST(scratch, int, count);
-  for (int k = 0; slot_of && k < count; k++) {
-    const Entries *e = k < own->count ? own : received;
-    const int at = k < own->count ? k : k - own->count;
+  for (int row = 0; row < sorted->rows; row++)
+    for (int half = 0; half < sorted->halves; half++) {
+      const int *start = sorted->start + (size_t)half * sorted->rows + row;
 
-    slot_of[k] = -1;
-    if (Owns(A->rmap, e->rows[at]) && e->cols[at] >= 0) PetscCall(FindSlot(A, s, e->rows[at], e->cols[at], &slot_of[k]));
+      for (int k = start[0]; k < start[1]; k++) {
+        if (!OpensRun(sorted, start[0], k) || sorted->list[k].source >= own->count) continue;
+        own->rows[next] = A->rmap->rstart + row;
+        own->cols[next++] = sorted->list[k].col;
+      }
+    }
+  for (int k = first_sent; k < own->count; k++, next++) {
+    own->rows[next] = own->rows[k];
+    own->cols[next] = own->cols[k];
   }
-  if (slot_of) MakeLists(plan, s, slot_of, (int)count, scratch);
-  for (int i = 0; i < 2 && s->h.half[i]; i++) PetscCall(VisitPattern(s->h.half[i], PETSC_FALSE, &s->start[i], &s->col[i]));
-  PetscFunctionReturn(PETSC_SUCCESS);
+  own->count = next;
 }
 
-static PetscErrorCode PlanFill(Mat A, const Entries *entries, Plan *plan, Arena *scratch)
+static PetscErrorCode PlanFill(Mat A, Entries *own, PetscBool distinct, Plan *plan, Arena *scratch)
 {
   Entries received = {0};
-  Slots slots = {0};
+  PetscBool parallel;
 
   PetscFunctionBegin;
   plan->arena.device = scratch->device;
-  plan->count = entries->count;
-  PetscCall(MatGetHalves(A, &slots.h));
-  if (slots.h.half[1]) PetscCall(Exchange(A, entries, plan, scratch, &received));
-  PetscCall(PlanSums(A, &slots, entries, &received, plan, scratch));
+  plan->count = own->count;
+  PetscCall(PetscObjectBaseTypeCompare((PetscObject)A, MATMPIAIJ, &parallel));
+  if (parallel) PetscCall(Exchange(A, own, plan, scratch, &received));
+  const SortedEntries sorted = SortEntries(A, parallel ? 2 : 1, own, &received, scratch);
+  if (sorted.list) MakeLists(plan, &sorted, own->count + received.count, scratch);
+  if (sorted.list && distinct) KeepDistinct(A, &sorted, own);
   PetscCall(DeviceCheck(PetscObjectComm((PetscObject)A), "planning an assembly"));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode PlanCreate(Mat A, const Entries *entries)
+PetscErrorCode PlanCreate(Mat A, Entries *entries, PetscBool distinct)
 {
   Arena scratch = {0};
   Plan *plan;
@@ -201,9 +188,21 @@ PetscErrorCode PlanCreate(Mat A, const Entries *entries)
   PetscCall(DeviceGet(&scratch.device));
   PetscCall(PlanDrop(A));
   PetscCall(Attached((PetscObject)A, attached_name, sizeof *plan, PlanDestroy, &plan));
-  const PetscErrorCode failed = PlanFill(A, entries, plan, &scratch);
+  const PetscErrorCode failed = PlanFill(A, entries, distinct, plan, &scratch);
   arena_release(&scratch);
   if (failed) PetscCall(PlanDrop(A));
   PetscCall(failed);
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode PlanSeal(Mat A)
+{
+  Plan *plan;
+  Halves h;
+
+  PetscFunctionBegin;
+  PetscCall(PlanGet(A, &plan));
+  PetscCall(MatGetHalves(A, &h));
+  for (int i = 0; i < 2 && h.half[i]; i++) PetscCall(HalfFingerprint(&h, i, &plan->fingerprints[i]));
   PetscFunctionReturn(PETSC_SUCCESS);
 }

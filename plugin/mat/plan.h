@@ -1,12 +1,7 @@
 /* A plan of assembly: for each value of a matrix, which of the caller's values add up to it. */
 #pragma once
 #include "operator.h"
-
-/* Where the caller's values belong, in global numbers from 0. One with a negative row or column is left out. */
-typedef struct {
-  int count;
-  const PetscInt *rows, *cols;
-} Entries;
+#include "sorted_entries.h"
 
 typedef struct {
   Arena arena;
@@ -18,8 +13,10 @@ typedef struct {
   PetscBool used;
 } Plan;
 
-/* Collective. Attaches a plan to a matrix whose pattern holds all the entries, and raises any device error. */
-PetscErrorCode PlanCreate(Mat A, const Entries *entries);
+/* Collective. Attaches a plan, and raises any device error. The plan takes values once the matrix has exactly these
+   entries, and PlanSeal() has noted its pattern. If `distinct`, those of this rank's rows are left sorted and without repeats. */
+PetscErrorCode PlanCreate(Mat A, Entries *entries, PetscBool distinct);
+PetscErrorCode PlanSeal(Mat A);
 
 /* Raises an error if there is none. */
 PetscErrorCode PlanGet(Mat A, Plan **plan);

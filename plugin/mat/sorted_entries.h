@@ -1,0 +1,35 @@
+/* A caller's entries, in the order in which AIJ stores them. */
+#pragma once
+#include "plugin/device.h"
+
+/* Where the caller's values belong, in global numbers from 0. One with a negative row or column is left out. */
+typedef struct {
+  int count;
+  PetscInt *rows, *cols;
+} Entries;
+
+typedef struct {
+  PetscInt col;
+  int source; /* its place among the caller's entries, and on through the received ones */
+} SortedEntry;
+
+/* By half, row, column and source. */
+typedef struct {
+  int halves, rows;
+  int *start; /* of each row of each half */
+  SortedEntry *list;
+} SortedEntries;
+
+/* Leaves out the entries of other ranks' rows. The list is NULL after a failure, which is left for DeviceCheck(). */
+SortedEntries SortEntries(Mat A, int halves, const Entries *own, const Entries *received, Arena *arena);
+
+/* Whether entry k, of the row that begins at `first`, is the first in its column. */
+static inline bool OpensRun(const SortedEntries *sorted, int first, int k)
+{
+  return k == first || sorted->list[k].col != sorted->list[k - 1].col;
+}
+
+static inline PetscBool Owns(PetscLayout layout, PetscInt index)
+{
+  return (PetscBool)(index >= layout->rstart && index < layout->rend);
+}
