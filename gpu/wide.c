@@ -33,7 +33,8 @@ void triangle_fit_wide(Factor *factor, Triangle *triangle)
   const LaneRule rule = {.start = triangle->matrix.pattern.start, .weight = bs, .capacity = (deep ? 2 : 1) * strip_depth(bs), .least = bs};
   Triangle fitted = *triangle;
   if (deep) fitted.schedule = schedule_cut(arena, &factor->levels, rule);
-  if (waits && bs == 1) pattern_find_runs(arena, &fitted.matrix.pattern);
+  if (bs > 1) fitted.matrix.pattern.back = NULL;
+  else if (waits) pattern_find_runs(arena, &fitted.matrix.pattern);
   fitted.schedule.slices.depth = rule.capacity;
   fitted.matrix.streamed = matrix_wants_streaming(&fitted.matrix);
   if (!arena_keep(arena, before)) return;
