@@ -2,6 +2,7 @@
 #pragma once
 #include "cholesky/fronts.h"
 #include "device.h"
+#include "schedule_tasks.h"
 
 /* Row functions that are independent of each other: NAME_row(task, row, team). */
 #define ROW_LOOPS(X)                                                                                                                       \
@@ -24,14 +25,13 @@
   X(count_colors, ColorTask)                                                                                                               \
   X(map_keys, KeyTask)                                                                                                                     \
   X(narrow_colors, NarrowColorTask)                                                                                                        \
-  X(mark_levels, LevelStartTask)                                                                                                           \
-  X(cut_slices, SliceTask)                                                                                                                 \
+  SCHEDULE_LOOPS(X)                                                                                                                        \
   X(size_workspace, WorkspaceTask)                                                                                                         \
   CHOLESKY_LOOPS(X)
 
 /* Rows that need the results of other rows. NAME_next(task, row, cursor) names the next of those, or gives -1, and
    NAME_take(task, row, cursor, result) takes its result. The row's own is then cursor->value. */
-#define ORDERED_LOOPS(X) X(find_level, LevelTask) X(first_fit, ColorTask)
+#define ORDERED_LOOPS(X) X(find_level, LevelTask) X(find_anchor, AnchorTask) X(first_fit, ColorTask)
 
 struct Executor {
   void (*close)(Device *);

@@ -70,4 +70,4 @@ void factor_apply(Factor *factor, Application how, int count, Columns b, Columns
 
 /* For the factor's own files. */
 bool factor_sweeps_wait(const Factor *factor);
-void triangle_schedule(Factor *factor, Triangle *triangle);
+void triangle_schedule(Factor *factor, Triangle *triangle, bool backward);

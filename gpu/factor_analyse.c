@@ -16,13 +16,17 @@ size_t factor_scalars(const Factor *factor)
 }
 
 /* A row gets the lanes to load it in one chunk, and one for each scalar row of a strip. */
-void triangle_schedule(Factor *factor, Triangle *triangle)
+void triangle_schedule(Factor *factor, Triangle *triangle, bool backward)
 {
   const int bs = factor->plan.bs, strip = strip_height(bs);
   const LaneRule rule = {.start = triangle->matrix.pattern.start, .weight = bs, .capacity = strip_depth(strip), .least = strip};
+  if (factor_sweeps_wait(factor)) {
+    triangle->schedule = schedule_waiting_sweep(&factor->arena, &factor->levels, rule, backward);
+    return;
+  }
   triangle->schedule = schedule_cut(&factor->arena, &factor->levels, rule);
   /* Short columns save bandwidth at the price of latency, which is what sweeps that wait are short of. */
-  if (!factor_sweeps_wait(factor)) pattern_shorten(&factor->arena, &triangle->matrix.pattern);
+  pattern_shorten(&factor->arena, &triangle->matrix.pattern);
 }
 
 /* The pattern to be factored, numbered in the order of elimination. */
@@ -58,7 +62,7 @@ void factor_analyse(Factor *factor, const Mirror *mirror, const FactorPlan *plan
   const Pattern pattern = elimination_pattern(&scratch, &stored, plan, row_order, col_order);
   factor->natural = !row_order;
 
-  const int *by_level = schedule_find_levels(arena, &scratch, &pattern, &factor->levels);
+  const int *by_level = schedule_find_levels(arena, &scratch, &pattern, bs, &factor->levels);
   const int *place = indices_invert(&scratch, by_level, rows);
   factor->row_home = indices_compose(arena, row_order, by_level, rows);
   factor->col_home = col_order == row_order ? factor->row_home : indices_compose(arena, col_order, by_level, rows);
@@ -71,7 +75,7 @@ void factor_analyse(Factor *factor, const Mirror *mirror, const FactorPlan *plan
   factor->triangles.upper.matrix = matrix_new(arena, upper, bs, storage);
   factor->inverse_pivots = ARENA_NEW(arena, Scalar, (size_t)rows * bs * bs);
   if ((double)rows * bs * bs > INT_MAX) device_fail(arena->device, DEVICE_TOO_LARGE, "the pivots are more than one rank can index");
-  triangle_schedule(factor, &factor->triangles.lower);
-  triangle_schedule(factor, &factor->triangles.upper);
+  triangle_schedule(factor, &factor->triangles.lower, false);
+  triangle_schedule(factor, &factor->triangles.upper, true);
   schedule_elimination(factor);
 }

@@ -8,10 +8,6 @@ enum { MOST_COLUMNS = 8 };
    few and wide. */
 enum { MOST_LAUNCHED_LEVELS = 12 };
 
-/* In levels of average width. A nearer gate delays rows whose turn has come, and a farther one lets too many poll.
-   Wide levels need none: only a few of them fit the GPU at once. */
-enum { GATE_LEVELS = 5 };
-
 bool factor_sweeps_wait(const Factor *factor)
 {
   return factor->levels.count > MOST_LAUNCHED_LEVELS || !levels_are_wide(factor);
@@ -21,7 +17,7 @@ static void transpose_triangle(Factor *factor, Triangle *to, const Triangle *fro
 {
   if (!factor->transposed_built) {
     to->matrix = matrix_new_transpose(&factor->arena, &from->matrix);
-    triangle_schedule(factor, to);
+    triangle_schedule(factor, to, to == &factor->transposed.upper);
   }
   to->matrix.storage = from->matrix.storage;
   matrix_gather(factor->arena.device, &to->matrix, &from->matrix, (Lookup){.transposed = true});
@@ -63,6 +59,12 @@ static void sweep(const Factor *factor, const Triangle *triangle, SweepTask task
   task.triangle = triangle->matrix;
   task.slices = triangle->schedule.slices;
   task.prefetch = task.wide && !has_long_rows(&triangle->matrix);
+  task.pencils = triangle->schedule.pencils;
+  if (task.pencils.count) {
+    DEVICE_RUN(factor->arena.device, sweep, &task);
+    return;
+  }
+  if (levels_are_wide(factor)) task.slices.gates = NULL; /* only a few such levels fit the GPU at once */
   for (int launch = 0; launch < launches; launch++) {
     const int level = task.backward ? levels - 1 - launch : launch;
     task.first_slice = task.wait ? 0 : level_slice[level];
@@ -87,7 +89,6 @@ void factor_apply(Factor *factor, Application how, int count, Columns b, Columns
   if (factor->arena.device->status) return;
 
   SweepTask both = {.wait = factor_sweeps_wait(factor), .wide = wide, .work_stride = work_stride(factor)};
-  both.gate_distance = levels_are_wide(factor) ? levels->rows : (int)fmin((double)GATE_LEVELS * levels->rows / levels->count, levels->rows);
   Scalar *halfway = factor->work, *solution = factor->work + both.work_stride * factor->work_columns;
   for (int first = 0; first < count; first += MOST_COLUMNS) {
     both.columns = smaller(count - first, MOST_COLUMNS);

@@ -112,10 +112,7 @@ void product_apply_scaled(Device *device, const Product *product, const Scaled *
   task.product.y = scaled->y.values;
   if (device->status || scaled->columns == 0) return;
   if (product->long_rows.count == 0 || scaled->alpha == 0) {
-    if (scaled->columns > 1) { /* the row is read again, and each column pays for a sum over the lanes */
-      task.product.matrix.streamed = false;
-      task.product.lanes = larger(product->lanes / 2, power_of_two_above(strip_height(product->matrix.bs)));
-    }
+    task.product.matrix.streamed &= scaled->columns == 1;
     DEVICE_RUN(device, multiply_columns, &task);
     return;
   }

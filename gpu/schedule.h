@@ -1,7 +1,7 @@
-/* Levels and slices: the order in which rows are factored and swept.
+/* Levels, stages and slices: the order in which rows are factored and swept.
 
    A row's level is above those of its earlier neighbours in A + A^T. Sorting the rows by level therefore keeps every
-   entry on its side of the diagonal, and one order serves L, U and their transposes.
+   entry on its side of the diagonal, and one order serves L, U and their transposes. So does sorting them by pencil first.
 
      level     0 | 1 1 | 2 2 2 2 2 2 2 2 2 2 | 3 3 3 ...
      slices   [ ] [   ] [       ] [       ] [ ] [     ]       long rows make narrow slices, with more lanes a row */
@@ -10,18 +10,23 @@
 
 typedef struct {
   int rows, count;
-  int *first; /* on the host: the first row of each level */
+  Stages stages;
 } Levels;
 
 typedef struct {
   Slices slices;
-  int *level_slice; /* on the host: the first slice of each level, and then the number of slices */
+  int *level_slice; /* in level order, on the host: the first slice of each level, and then the number of slices */
+  Pencils pencils;  /* for a sweep by pencils, instead of both */
 } Schedule;
 
 /* The level of each row of a square pattern. */
 int *schedule_row_levels(Arena *arena, const Pattern *pattern);
 
-/* Returns the rows of a square pattern sorted by level, allocated from `scratch`. */
-int *schedule_find_levels(Arena *arena, Arena *scratch, const Pattern *pattern, Levels *levels);
+/* Returns the rows of a square pattern of blocks in the order that is swept fastest, allocated from `scratch`. */
+int *schedule_find_levels(Arena *arena, Arena *scratch, const Pattern *pattern, int bs, Levels *levels);
 
+/* Slices that are dealt by level. */
 Schedule schedule_cut(Arena *arena, const Levels *levels, LaneRule rule);
+
+/* The slices of a sweep whose rows wait for each other. */
+Schedule schedule_waiting_sweep(Arena *arena, const Levels *levels, LaneRule rule, bool backward);

@@ -1,6 +1,6 @@
 /* The arguments of the row functions in rows/. Every pointer is to device memory. */
 #pragma once
-#include "layout.h"
+#include "steps.h"
 
 typedef enum { KEEP_ALL, KEEP_LOWER, KEEP_UPPER, KEEP_UPPER_AND_DIAGONAL } Keep;
 typedef enum { EMIT_ENTRY, EMIT_TRANSPOSED, EMIT_BOTH } Emit;
@@ -161,26 +161,6 @@ typedef struct {
 } NarrowColorTask;
 
 typedef struct {
-  const int *sorted_level;
-  int *level_first;
-} LevelStartTask;
-
-/* A row of n blocks wants (n + extra) * weight / capacity lanes, and at least `least`. */
-typedef struct {
-  const int *start, *second_start; /* n adds up the row's length in both; the second may be NULL */
-  int extra, weight, capacity, least;
-} LaneRule;
-
-typedef struct {
-  int rows, levels;
-  const int *level_first;
-  LaneRule rule;
-  int *run_first;   /* for each run of WARP rows, its number of slices, or its first slice */
-  Slices slices;    /* empty while counting */
-  int *level_slice; /* the first slice of each level */
-} SliceTask;
-
-typedef struct {
   const int *lower_start, *upper_start;
   int room;
   int *longest, *overflow; /* in blocks */
@@ -319,13 +299,13 @@ typedef struct {
 typedef struct {
   Matrix triangle;
   Slices slices;
+  Pencils pencils; /* if there are any, instead of slices */
   int first_slice, end_slice;
   bool backward;
   bool wait;     /* the slices span several levels, so rows wait for each other */
   bool chained;  /* may start before the previous kernel ends */
   bool wide;     /* one column, on levels that are bound by bandwidth and not by latency: see rows/wide.h */
   bool prefetch; /* in a wide sweep */
-  int gate_distance;
   const Scalar *inverse_pivots;
   bool transposed_pivots;
   const int *home; /* the row of b or x for each row of the triangle; NULL if the same */

@@ -11,7 +11,7 @@ bool levels_are_wide(const Factor *factor)
 
 bool factor_sweeps_wide(const Factor *factor)
 {
-  return levels_are_wide(factor) && strip_height(factor->plan.bs) < MAX_STRIP;
+  return !factor->levels.stages.pencils && levels_are_wide(factor) && strip_height(factor->plan.bs) < MAX_STRIP;
 }
 
 bool has_long_rows(const Matrix *triangle)
@@ -33,8 +33,7 @@ void triangle_fit_wide(Factor *factor, Triangle *triangle)
   const LaneRule rule = {.start = triangle->matrix.pattern.start, .weight = bs, .capacity = (deep ? 2 : 1) * strip_depth(bs), .least = bs};
   Triangle fitted = *triangle;
   if (deep) fitted.schedule = schedule_cut(arena, &factor->levels, rule);
-  if (bs > 1) fitted.matrix.pattern.back = NULL;
-  else if (waits) pattern_find_runs(arena, &fitted.matrix.pattern);
+  if (waits && bs == 1) pattern_find_runs(arena, &fitted.matrix.pattern);
   fitted.schedule.slices.depth = rule.capacity;
   fitted.matrix.streamed = matrix_wants_streaming(&fitted.matrix);
   if (!arena_keep(arena, before)) return;

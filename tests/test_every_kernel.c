@@ -1,35 +1,9 @@
 /* One small run through each kind of kernel, for compute-sanitizer, under which the other tests take too long. */
 #include "coloring.h"
+#include "columns.h"
 #include "compare.h"
 #include "exact.h"
 #include "gpuaij.h"
-
-static PetscErrorCode ExpectColumns(KSP ksp, Mat A, double tolerance)
-{
-  Vec x, y, wanted;
-  PetscInt rows;
-  Mat B, X, Y, G;
-
-  PetscCall(KSPGetOperators(ksp, &G, NULL));
-  PetscCall(MatGetSize(A, &rows, NULL));
-  PetscCall(MatCreateSeqDense(PETSC_COMM_SELF, rows, 9, NULL, &B));
-  PetscCall(MatSetRandom(B, NULL));
-  PetscCall(MatDuplicate(B, MAT_DO_NOT_COPY_VALUES, &X));
-  PetscCall(KSPMatSolve(ksp, B, X));
-  PetscCall(MatMatMult(G, X, MAT_INITIAL_MATRIX, 1, &Y));
-  PetscCall(MatCreateVecs(A, &x, &y));
-  PetscCall(VecDuplicate(x, &wanted));
-  PetscCall(MatGetColumnVector(B, y, 7));
-  PetscCall(KSPSolve(ksp, y, wanted));
-  PetscCall(MatGetColumnVector(X, x, 7));
-  PetscCall(ExpectClose(x, wanted, tolerance));
-  PetscCall(MatMult(A, x, wanted));
-  PetscCall(MatGetColumnVector(Y, y, 7));
-  PetscCall(ExpectClose(y, wanted, tolerance));
-  for (Vec *all[] = {&x, &y, &wanted, NULL}, **v = all; *v; v++) PetscCall(VecDestroy(*v));
-  for (Mat *all[] = {&B, &X, &Y, NULL}, **m = all; *m; m++) PetscCall(MatDestroy(*m));
-  return 0;
-}
 
 static PetscErrorCode products_and_incomplete_factors(void)
 {

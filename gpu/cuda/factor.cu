@@ -23,7 +23,7 @@ static __global__ void __launch_bounds__(THREADS, least_blocks(STRIP, LONG_ROWS)
   const int slice = take_turn(turns) * ((int)blockDim.x / WARP) + (int)threadIdx.x / WARP;
   if (slice >= task.slices.count) return;
   Team team;
-  const int row = join_slice(&task.slices, slice, &team);
+  const int row = join_slice(&task.slices, renamed(task.slices.order, slice), &team);
   if (row >= 0) factor_row(STRIP, LONG_ROWS, &task, row, workspaces + ((int)threadIdx.x - team.lane) * lane_bytes, NULL, team);
 }
 

@@ -115,9 +115,12 @@ ROW_FN double peek_if_pending(const double *from, double value)
   return value;
 }
 
-ROW_FN void post_real(double *to, double value)
+/* Those who poll see an exchange sooner than a store, above all if the line is in the cache already. It takes more of the
+   cache's time, so it is for values that are waited for `at_once`. */
+ROW_FN void post_real(bool at_once, double *to, double value)
 {
-  asm volatile("st.relaxed.gpu.global.f64 [%0], %1;" ::"l"(to), "d"(value) : "memory");
+  if (at_once) asm volatile("{ .reg .b64 old; atom.relaxed.gpu.global.exch.b64 old, [%0], %1; }" ::"l"(to), "d"(value) : "memory");
+  else asm volatile("st.relaxed.gpu.global.f64 [%0], %1;" ::"l"(to), "d"(value) : "memory");
 }
 
 ROW_FN int peek_int(const int *from)

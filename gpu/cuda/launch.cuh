@@ -64,5 +64,6 @@ void cuda_factor(Device *device, const FactorTask *task);
 void cuda_vector_pass(Device *device, const VectorTask *task);
 void cuda_sweep(Device *device, const SweepTask *task);
 void cuda_sweep_wide(Device *device, const SweepTask *task);
+void cuda_sweep_pencils(Device *device, const SweepTask *task);
 void cuda_factor_tiles(Device *device, const TileTask *task);
 void cuda_sweep_tree(Device *device, const TreeSweepTask *task);

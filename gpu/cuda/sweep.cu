@@ -17,7 +17,7 @@ static __global__ void __launch_bounds__(THREADS) sweep_kernel(const __grid_cons
   const int slice = task.backward ? task.end_slice - 1 - turn : task.first_slice + turn;
   Team team;
   const int row = join_slice(&task.slices, slice, &team);
-  if (row >= 0) sweep_row(Shape{STRIP, NARROW, WAIT, MANY}, &task, row, FETCH(task.slices.first + slice), team);
+  if (row >= 0) sweep_row(Shape{STRIP, NARROW, WAIT, MANY}, &task, row, gate_of(&task.slices, slice), team);
 }
 
 template <int STRIP, bool MANY> static void launch_sweep(Device *device, const SweepTask *task)
@@ -31,6 +31,7 @@ template <int STRIP, bool MANY> static void launch_sweep(Device *device, const S
 void cuda_sweep(Device *device, const SweepTask *task)
 {
   if (task->wide) return cuda_sweep_wide(device, task);
+  if (task->pencils.count) return cuda_sweep_pencils(device, task);
 #define CALL(strip) (task->columns > 1 ? launch_sweep<strip, true> : launch_sweep<strip, false>)(device, task)
   WITH_STRIP(task->triangle.bs, CALL)
 }

@@ -51,8 +51,9 @@ ROW_FN double peek_if_pending(const double *from, double value)
   return high_word(value) == UINT32_MAX ? *from : value;
 }
 
-ROW_FN void post_real(double *to, double value)
+ROW_FN void post_real(bool at_once, double *to, double value)
 {
+  (void)at_once;
   *to = value;
 }
 

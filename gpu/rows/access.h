@@ -85,7 +85,7 @@ ROW_FN bool is_padding(Scalar value)
   return bits_of(REAL_PART(value)) == 1ULL << 63;
 }
 
-/* A value is its own ready flag: memory filled with 0xFF bytes is pending. That pattern is a NaN, and post() replaces
+/* A value is its own ready flag: memory filled with 0xFF bytes is pending. That pattern is a NaN, and posting replaces
    it by another NaN, so no result is ever mistaken for one that has not arrived. */
 ROW_FN bool has_pending_bits(double part)
 {
@@ -97,13 +97,18 @@ ROW_FN Scalar pending_value(void)
   return MAKE_SCALAR(from_bits(UINT64_MAX), from_bits(UINT64_MAX));
 }
 
-ROW_FN void post(Scalar *to, Scalar value)
+ROW_FN void post_parts(bool at_once, Scalar *to, Scalar value)
 {
   UNROLL
   for (int p = 0; p < SCALAR_PARTS; p++) {
     const double part = p ? IMAG_PART(value) : REAL_PART(value);
-    post_real((double *)to + p, has_pending_bits(part) ? (double)NAN : part);
+    post_real(at_once, (double *)to + p, has_pending_bits(part) ? (double)NAN : part);
   }
+}
+
+ROW_FN void post(Scalar *to, Scalar value)
+{
+  post_parts(false, to, value);
 }
 
 /* Reads from[index[k]] for each of the values that is pending, all at once and again until none is in the whole warp. */

@@ -128,8 +128,22 @@ ROW_FN int chunk_columns(Shape shape, Team team)
   return chunk_depth(shape) * team.size;
 }
 
-/* sums += chunk * x. Padding is skipped, not multiplied, so that an infinite input spreads no further than in AIJ.
-   On wide levels most inputs have arrived, so the first look goes through the cache, which holds them or "pending". */
+/* Padding is skipped, not multiplied, so that an infinite input spreads no further than in AIJ. */
+ROW_FN void multiply_chunk(Shape shape, const Chunk *chunk, bool padded, const Scalar *inputs, Scalar *sums)
+{
+  const int depth = chunk_depth(shape);
+  UNROLL
+  for (int k = 0; k < depth; k++) {
+    UNROLL
+    for (int r = 0; r < shape.strip; r++) {
+      const Scalar value = chunk_value(shape, chunk, k, r);
+      if (shape.strip == 1 || !padded || !is_padding(value)) sums[r] += value * inputs[k];
+    }
+  }
+}
+
+/* sums += chunk * x. On wide levels most inputs have arrived, so the first look goes through the cache, which holds them
+   or "pending". */
 ROW_FN void add_chunk(Shape shape, const Chunk *chunk, bool padded, const Scalar *x, Scalar *sums)
 {
   const int depth = chunk_depth(shape);
@@ -140,14 +154,7 @@ ROW_FN void add_chunk(Shape shape, const Chunk *chunk, bool padded, const Scalar
     for (int k = 0; k < depth; k++) inputs[k] = chunk->index[k] < 0 ? MAKE_SCALAR(0.0, 0.0) : x[chunk->index[k]];
     if (shape.wait) await_pending(depth, x, chunk->index, inputs);
   }
-  UNROLL
-  for (int k = 0; k < depth; k++) {
-    UNROLL
-    for (int r = 0; r < shape.strip; r++) {
-      const Scalar value = chunk_value(shape, chunk, k, r);
-      if (shape.strip == 1 || !padded || !is_padding(value)) sums[r] += value * inputs[k];
-    }
-  }
+  multiply_chunk(shape, chunk, padded, inputs, sums);
 }
 
 ROW_FN void clear_sums(int strip, Scalar *sums)

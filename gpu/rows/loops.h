@@ -5,5 +5,5 @@
 #include "front_entries.h"
 #include "gather.h"
 #include "pattern.h"
-#include "schedule.h"
+#include "pencils.h"
 #include "values.h"

@@ -11,12 +11,11 @@ ROW_FN int next_in_block(int strip, int c, Team team)
   return results_per_lane(strip) == 1 && strip != MAX_STRIP ? strip : c + team.size;
 }
 
-/* The row is solved as given - sums. Forward, `given` is b. Backward, the sums begin as minus the inverse pivot times
+/* The row is solved as given - sums. Forward, `given` is b. Backward, the sums gain minus the inverse pivot times
    the forward sweep's result. */
 ROW_FN void begin_strip(int strip, const SweepTask *t, int row, int home, int top, int column, Team team, Scalar *given, Scalar *sums)
 {
   const int bs = block_size(strip, &t->triangle);
-  clear_sums(strip, sums);
   UNROLL
   for (int j = 0; j < results_per_lane(strip); j++) {
     const bool reads_b = !t->backward && has_result(strip, bs, top, team, j);
@@ -41,25 +40,35 @@ ROW_FN void end_strip(Shape shape, const SweepTask *t, Scalar *result, int home,
   for (int j = 0; j < results_per_lane(shape.strip); j++) {
     if (!has_result(shape.strip, bs, top, team, j)) continue;
     const Scalar value = given[j] - sums[j];
-    if (shape.wait) post(result + j, value);
+    if (shape.wait) post_parts(!shape.wide, result + j, value);
     else result[j] = value;
     if (t->x) t->x[column * t->user_stride + (home * bs + top + team.lane + j)] = value;
   }
 }
 
 /* Rows far ahead of the front would flood the cache with their polls. They first watch one row, a few levels back. */
-ROW_FN void await_gate(const SweepTask *t, int slice_first, int bs)
+ROW_FN void await_gate(const SweepTask *t, int gate, int bs)
 {
-  const int64_t gate = t->backward ? (int64_t)slice_first + WARP + t->gate_distance : slice_first - 1 - t->gate_distance;
-  if (gate < 0 || gate >= t->triangle.pattern.rows) return;
-  const int index = (int)gate * bs;
+  const int index = gate * bs;
   Scalar unused;
-  await_values(1, t->solved, &index, &unused);
+  if (gate >= 0) await_values(1, t->solved, &index, &unused);
+}
+
+ROW_FN int gate_of(const Slices *slices, int slice)
+{
+  return slices->gates ? FETCH(slices->gates + slice) : -1;
+}
+
+ROW_FN void prepare_opposite(int strip, const SweepTask *t, int row, int column, Team team)
+{
+  const int bs = block_size(strip, &t->triangle);
+  for (int c = team.lane; c < bs; c = next_in_block(strip, c, team))
+    t->other[column * t->work_stride + (size_t)row * bs + c] = pending_value();
 }
 
 /* All that can be is done before the wait, since each instruction after it adds to every level's time. The entries
    nearest the diagonal come last, as their inputs do. A row that fits one chunk keeps it in registers for all columns. */
-ROW_FN void sweep_row(Shape shape, const SweepTask *t, int row, int slice_first, Team team)
+ROW_FN void sweep_row(Shape shape, const SweepTask *t, int row, int gate, Team team)
 {
   const int bs = block_size(shape.strip, &t->triangle), step = chunk_columns(shape, team);
   const Row view = open_row(shape, &t->triangle, row);
@@ -74,9 +83,11 @@ ROW_FN void sweep_row(Shape shape, const SweepTask *t, int row, int slice_first,
     for (int top = 0; top < bs; top += shape.strip) {
       const bool first_pass = column == 0 && top == 0, loaded = first_pass || (!long_row && bs <= shape.strip);
       Scalar *result = solved + (row * bs + top + team.lane), given[MAX_STRIP], sums[MAX_STRIP];
+      clear_sums(shape.strip, sums);
       begin_strip(shape.strip, t, row, home, top, column, team, given, sums);
       if (shape.wait) result = settled(result);
-      if (shape.wait && first_pass) await_gate(t, slice_first, bs);
+      if (shape.wait) prefetch(result);
+      if (shape.wait && first_pass) await_gate(t, gate, bs);
       if (loaded) add_chunk(shape, &chunk, false, solved, sums);
       for (int first = loaded ? step : 0; (long_row || !loaded) && warp_any(first < view.width); first += step) {
         load_chunk(shape, &t->triangle, view, top, first, t->backward, team, &chunk);
@@ -85,8 +96,6 @@ ROW_FN void sweep_row(Shape shape, const SweepTask *t, int row, int slice_first,
       team_sums(team, shape.strip, sums);
       end_strip(shape, t, result, home, top, column, team, given, sums);
     }
-    if (!shape.wait) continue;
-    for (int c = team.lane; c < bs; c = next_in_block(shape.strip, c, team))
-      t->other[column * t->work_stride + (size_t)row * bs + c] = pending_value();
+    if (shape.wait) prepare_opposite(shape.strip, t, row, column, team);
   }
 }

@@ -44,12 +44,13 @@ PetscErrorCode IncompleteShareFailure(MPI_Comm comm, const Incomplete *inc, cons
 
 PetscErrorCode IncompleteView(MPI_Comm comm, const Incomplete *inc, PetscViewer viewer)
 {
-  enum { SCALARS, MATRIX_SCALARS, BYTES, MATRIX_BYTES, BLOCK_RANKS, SCALAR_RANKS, SUMS };
+  enum { SCALARS, MATRIX_SCALARS, BYTES, MATRIX_BYTES, BLOCK_RANKS, SCALAR_RANKS, PENCILS, SUMS };
   enum { LEVELS, BS, SHIFT, SHIFTS, WAITS, MAXIMA };
   const Factor *factor = &inc->gpu;
   const int bs = factor->levels.rows ? factor->plan.bs : 0;
   double sums[SUMS] = {
-      (double)factor_scalars(factor), (double)inc->matrix_scalars, (double)factor->arena.bytes, (double)inc->matrix_bytes, bs > 1, bs == 1};
+      (double)factor_scalars(factor), (double)inc->matrix_scalars, (double)factor->arena.bytes, (double)inc->matrix_bytes, bs > 1, bs == 1,
+      factor->levels.stages.pencils};
   double maxima[MAXIMA] = {factor->levels.count, bs, fabs(inc->outcome.shift), inc->outcome.shifts, bs && factor_sweeps_wait(factor)};
   const char *method = inc->cholesky ? "IC" : "ILU";
   char blocks[96] = "scalars";
@@ -73,11 +74,13 @@ PetscErrorCode IncompleteView(MPI_Comm comm, const Incomplete *inc, PetscViewer 
                                      inc->info.shifttype == MAT_SHIFT_NONZERO ? "I" : "diag(A)", (int)maxima[SHIFTS]));
   else if (inc->info.shifttype != MAT_SHIFT_NONE) PetscCall(PetscViewerASCIIPrintf(viewer, "  shift used: none was needed\n"));
   PetscCall(PetscViewerASCIIPrintf(viewer, "  device: %s\n", device->name));
-  PetscCall(PetscViewerASCIIPrintf(viewer, "  layout: %s in level order, %s precision, %.0f entries (%.3g times the matrix's)\n",
-                                   sums[BLOCK_RANKS] > 0 ? "BSR" : "CSR", inc->options.precision == PRECISION_SINGLE ? "single" : "double",
-                                   sums[SCALARS], sums[SCALARS] / PetscMax(sums[MATRIX_SCALARS], 1)));
+  PetscCall(PetscViewerASCIIPrintf(viewer, "  layout: %s in %s order, %s precision, %.0f entries (%.3g times the matrix's)\n",
+                                   sums[BLOCK_RANKS] > 0 ? "BSR" : "CSR", sums[PENCILS] > 0 ? "pencil" : "level",
+                                   inc->options.precision == PRECISION_SINGLE ? "single" : "double", sums[SCALARS],
+                                   sums[SCALARS] / PetscMax(sums[MATRIX_SCALARS], 1)));
   PetscCall(PetscViewerASCIIPrintf(viewer, "  levels: %d, with one kernel for each %s\n", (int)maxima[LEVELS],
                                    maxima[WAITS] > 0 ? "sweep" : "level"));
+  if (sums[PENCILS] > 0) PetscCall(PetscViewerASCIIPrintf(viewer, "  pencils: %.0f, each swept by one thread block\n", sums[PENCILS]));
   PetscCall(PetscViewerASCIIPrintf(viewer, "  device memory: %.0f bytes for the factor, %.0f for the matrix that it came from\n",
                                    sums[BYTES], sums[MATRIX_BYTES]));
   if (inc->took_host_vectors)

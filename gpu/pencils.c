@@ -1,0 +1,214 @@
+/* Cuts a graph into pencils. The device visits the rows, and the host decides on a summary of every SPAN_ROWS of them. */
+#include "pencils.h"
+#include <limits.h>
+#include <stdlib.h>
+
+/* A pencil takes some microseconds to start, so it has the rows for at least this many levels. */
+enum { LEAST_LEVELS = 32 };
+
+/* Fewer levels than this, as after colouring, leave no room for pencils to follow each other. They suit at most one. */
+enum { FEW_LEVELS = 2 * LEAST_LEVELS, FEW_LEVELS_WIDTH = 2 * WARP };
+
+typedef struct {
+  Arena scratch;
+  const Pattern *graph;
+  const int *level;
+  double plane, width; /* in rows: how far back a row reaches, and a pencil's share of a level */
+  int slabs, pencils;
+  int *slab_first, *pencil_first, *slab_of; /* on the host */
+} Work;
+
+static int span_count(int rows)
+{
+  return rows / SPAN_ROWS + (rows % SPAN_ROWS > 0);
+}
+
+static const LevelSpan *measure_spans(Work *work, const int *order)
+{
+  const int count = span_count(work->graph->rows);
+  const SpanTask task = {*work->graph, work->level, order, ARENA_NEW(&work->scratch, LevelSpan, count)};
+  LevelSpan *spans = ARENA_HOST(&work->scratch, LevelSpan, count);
+  DEVICE_RUN(work->scratch.device, measure_spans, count, 1, &task);
+  if (spans) device_download(work->scratch.device, spans, task.spans, sizeof(LevelSpan) * count);
+  return spans;
+}
+
+/* The place up to which the rows from `begin` number at least `least`, and have `width` in an average level. A short
+   remainder is taken too. Only each span's highest level counts, since meshes have stray rows of low levels everywhere. */
+static int extend(const LevelSpan *spans, int begin, int end, double least, double width)
+{
+  int lowest = INT_MAX, highest = 0;
+  for (int s = span_count(begin); s < end / SPAN_ROWS; s++) {
+    const int place = (s + 1) * SPAN_ROWS;
+    if (spans[s].highest) lowest = smaller(lowest, spans[s].highest);
+    highest = larger(highest, spans[s].highest);
+    if (place - begin >= fmax(least, width * ((double)highest - lowest + 1))) return end - place < (place - begin) / 8 ? end : place;
+  }
+  return end;
+}
+
+/* Among the spans that lie wholly between two places; `end` if there is none. */
+static int lowest_place(const LevelSpan *spans, int begin, int end)
+{
+  LevelSpan best = {.lowest = INT_MAX, .lowest_place = end};
+  for (int s = span_count(begin); s < end / SPAN_ROWS; s++)
+    if (spans[s].lowest < best.lowest) best = spans[s];
+  return best.lowest_place;
+}
+
+/* A slab has enough planes for square pencils, and ends where the level is lowest, which is where a plane begins. The first
+   has no anchors, and is a single plane. */
+static void cut_slabs(Work *work, const LevelSpan *spans)
+{
+  const int rows = work->graph->rows;
+  const double least = fmax(LEAST_LEVELS * work->width, (sqrt(work->width) + 0.5) * work->plane);
+  for (int begin = 0, end; begin < rows; begin = end) {
+    work->slab_first[work->slabs++] = begin;
+    while (begin + SPAN_ROWS < rows && !spans[begin / SPAN_ROWS].highest) begin += SPAN_ROWS;
+    end = work->slabs == 1 ? extend(spans, begin, rows, 1.5 * work->plane, 0) : extend(spans, begin, rows, least, work->width);
+    if (end < rows) end = lowest_place(spans, (int)fmax(begin + 1, end - 1.1 * work->plane), end);
+  }
+  work->slab_first[work->slabs] = rows;
+}
+
+static const int *sort_by_anchor(Work *work)
+{
+  Arena *scratch = &work->scratch;
+  const int rows = work->graph->rows;
+  const AnchorTask task = {{.results = ARENA_NEW(scratch, int, rows)},
+                           *work->graph,
+                           work->level,
+                           work->slabs,
+                           arena_upload_ints(scratch, work->slab_first, work->slabs)};
+  device_fill(scratch->device, task.fold.results, 0xFF, sizeof(int) * rows);
+  DEVICE_RUN(scratch->device, find_anchor, rows, &task);
+  return indices_sort(scratch, task.fold.results, rows);
+}
+
+static int compare_ints(const void *a, const void *b)
+{
+  return *(const int *)a - *(const int *)b;
+}
+
+/* The median of the sizes at which pencils reach their width. One size for all is safer than each its own: a pencil that
+   holds two fronts of a mesh, many levels apart, looks narrow and is not. `sizes` is workspace. */
+static int pencil_rows(const Work *work, const LevelSpan *spans, int *sizes)
+{
+  int count = 0;
+  for (int slab = 0; slab < work->slabs; slab++)
+    for (int begin = work->slab_first[slab], end = work->slab_first[slab + 1]; begin < end; begin += sizes[count++])
+      sizes[count] = extend(spans, begin, end, LEAST_LEVELS * work->width, work->width) - begin;
+  qsort(sizes, count, sizeof *sizes, compare_ints);
+  return larger(sizes[count / 2], SPAN_ROWS);
+}
+
+static void cut_pencils(Work *work, const LevelSpan *spans)
+{
+  const double size = pencil_rows(work, spans, work->pencil_first);
+  for (int slab = 0; slab < work->slabs; slab++) {
+    const int begin = work->slab_first[slab], rows = work->slab_first[slab + 1] - begin, count = larger(1, (int)(rows / size + 0.9));
+    for (int p = 0; p < count; p++) {
+      work->slab_of[work->pencils] = slab;
+      work->pencil_first[work->pencils++] = begin + (int)((int64_t)rows * p / count);
+    }
+  }
+}
+
+/* Gives each pencil a depth above that of all it depends on, and returns their number. Within a slab each counts as
+   depending on the one before, so the last one needed there stands for the rest. */
+static int find_depths(Work *work, const Needs *needs, int *depth)
+{
+  int *deepest = ARENA_HOST(&work->scratch, int, work->pencils + 1); /* one more than the depth of any before */
+  if (!deepest) return 0;
+  deepest[0] = 0;
+  for (int p = 0; p < work->pencils; p++) {
+    depth[p] = deepest[needs[p].older];
+    if (needs[p].previous) depth[p] = larger(depth[p], depth[needs[p].previous - 1] + 1);
+    if (p > 0 && work->slab_of[p - 1] == work->slab_of[p]) depth[p] = larger(depth[p], depth[p - 1] + 1);
+    deepest[p + 1] = larger(deepest[p], depth[p] + 1);
+  }
+  return deepest[work->pencils];
+}
+
+/* Pencils start in the order of their numbers, so they are numbered by depth: those that can run together start together. */
+static Partition number_pencils(Arena *arena, Work *work, const int *order)
+{
+  Arena *scratch = &work->scratch;
+  Device *device = scratch->device;
+  const int rows = work->graph->rows, count = work->pencils;
+  PencilTask task = {*work->graph,
+                     count,
+                     order,
+                     arena_upload_ints(scratch, work->pencil_first, count),
+                     arena_upload_ints(scratch, work->slab_of, count),
+                     ARENA_NEW(scratch, int, rows),
+                     ARENA_NEW(scratch, Needs, count)};
+  Needs *needs = ARENA_HOST(scratch, Needs, count);
+  int *depth = ARENA_HOST(scratch, int, count);
+  if (device->status) return (Partition){0};
+  device_fill(device, task.needs, 0, sizeof(Needs) * count);
+  DEVICE_RUN(device, name_pencils, rows, 1, &task);
+  DEVICE_RUN(device, find_needs, rows, pattern_lanes(work->graph, 1), &task);
+  device_download(device, needs, task.needs, sizeof(Needs) * count);
+  const int deepest = find_depths(work, needs, depth);
+  const int *number = indices_invert(scratch, indices_sort(scratch, arena_upload_ints(scratch, depth, count), count), count);
+  return (Partition){count, indices_compose(arena, number, task.pencil, rows), deepest};
+}
+
+/* No two slabs begin in one span, and a slab has at most one pencil more than it has whole spans. */
+static Partition cut(Arena *arena, Work *work, const LevelSpan *spans)
+{
+  const int most = span_count(work->graph->rows) + 1;
+  work->slab_first = ARENA_HOST(&work->scratch, int, most);
+  work->pencil_first = ARENA_HOST(&work->scratch, int, 3 * most);
+  work->slab_of = ARENA_HOST(&work->scratch, int, 3 * most);
+  if (work->scratch.device->status) return (Partition){0};
+  cut_slabs(work, spans);
+  const int *order = sort_by_anchor(work);
+  spans = measure_spans(work, order);
+  if (work->scratch.device->status) return (Partition){0};
+  cut_pencils(work, spans);
+  return number_pencils(arena, work, order);
+}
+
+static SweepCost survey(Work *work, const LevelSpan *spans, int levels, int bs)
+{
+  double reach = 0, longest = 0, counted = 0;
+  for (int s = 0; s < span_count(work->graph->rows); s++) {
+    reach += spans[s].reach;
+    longest += spans[s].longest;
+    counted += spans[s].highest > 0;
+  }
+  const SweepCost cost = sweep_cost(work->graph, levels, bs, round(longest / counted));
+  work->plane = reach / counted;
+  work->width = pencil_width(&cost);
+  return cost;
+}
+
+Partition pencils_partition(Arena *arena, const Pattern *graph, const int *level, int levels, int bs)
+{
+  Partition found = {0};
+  if (levels < 2 || bs > MAX_PENCIL_BS || (levels < FEW_LEVELS && graph->rows > FEW_LEVELS_WIDTH * levels)) return found;
+  Work work = {{.device = arena->device}, graph, level};
+  const LevelSpan *spans = measure_spans(&work, NULL);
+  if (!arena->device->status) {
+    const SweepCost cost = survey(&work, spans, levels, bs);
+    if (graph->rows <= work.width * levels) found = (Partition){1, arena_zero_ints(arena, graph->rows), 1};
+    else if (pencils_pay(&cost, 1, NULL)) found = cut(arena, &work, spans);
+    if (!pencils_pay(&cost, found.depth, NULL)) found.pencils = 0;
+    found.cost = cost;
+  }
+  arena_release(&work.scratch);
+  return found;
+}
+
+bool pencils_are_faster(Device *device, const Partition *partition, const Stages *stages)
+{
+  Arena scratch = {.device = device};
+  const WidestTask task = {*stages, arena_zero_ints(&scratch, partition->cost.levels)};
+  DEVICE_RUN(device, find_widest, stages->count, 1, &task);
+  const int *widest = arena_download_ints(&scratch, task.widest, partition->cost.levels);
+  const bool faster = widest && pencils_pay(&partition->cost, partition->depth, widest);
+  arena_release(&scratch);
+  return faster;
+}
