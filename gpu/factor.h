@@ -68,6 +68,5 @@ typedef struct {
 /* x = M^-1 b, or M^-T b, for `count` columns. */
 void factor_apply(Factor *factor, Application how, int count, Columns b, Columns x);
 
-/* For the factor's own files. */
+/* Whether one kernel does a whole sweep, and not one level. */
 bool factor_sweeps_wait(const Factor *factor);
-void triangle_schedule(Factor *factor, Triangle *triangle, bool backward);

@@ -1,6 +1,7 @@
 /* The analysis of an incomplete factorization: its order, its pattern and its schedules. */
 #include "elimination.h"
 #include "fill.h"
+#include "triangle.h"
 #include <limits.h>
 
 void factor_free(Factor *factor)
@@ -13,20 +14,6 @@ size_t factor_scalars(const Factor *factor)
 {
   const size_t pivots = (size_t)factor->levels.rows * factor->plan.bs * factor->plan.bs;
   return matrix_scalars(&factor->triangles.lower.matrix) + pivots + matrix_scalars(&factor->triangles.upper.matrix);
-}
-
-/* A row gets the lanes to load it in one chunk, and one for each scalar row of a strip. */
-void triangle_schedule(Factor *factor, Triangle *triangle, bool backward)
-{
-  const int bs = factor->plan.bs, strip = strip_height(bs);
-  const LaneRule rule = {.start = triangle->matrix.pattern.start, .weight = bs, .capacity = strip_depth(strip), .least = strip};
-  if (factor_sweeps_wait(factor)) {
-    triangle->schedule = schedule_waiting_sweep(&factor->arena, &factor->levels, rule, backward);
-    return;
-  }
-  triangle->schedule = schedule_cut(&factor->arena, &factor->levels, rule);
-  /* Short columns save bandwidth at the price of latency, which is what sweeps that wait are short of. */
-  pattern_shorten(&factor->arena, &triangle->matrix.pattern);
 }
 
 /* The pattern to be factored, numbered in the order of elimination. */

@@ -1,17 +1,8 @@
 /* Applies an incomplete factorization: a forward and a backward sweep. */
-#include "wide.h"
+#include "triangle.h"
 
 /* Columns swept in one pass. Each needs two work vectors, and beyond eight the factor's bytes no longer dominate. */
 enum { MOST_COLUMNS = 8 };
-
-/* A kernel for each level writes no "pending" marks, but each costs some microseconds. That pays where the levels are
-   few and wide. */
-enum { MOST_LAUNCHED_LEVELS = 12 };
-
-bool factor_sweeps_wait(const Factor *factor)
-{
-  return factor->levels.count > MOST_LAUNCHED_LEVELS || !levels_are_wide(factor);
-}
 
 static void transpose_triangle(Factor *factor, Triangle *to, const Triangle *from)
 {
@@ -24,7 +15,7 @@ static void transpose_triangle(Factor *factor, Triangle *to, const Triangle *fro
 }
 
 /* M^T = (I + U^T) D^T (I + L^T) has the same form as M, and the same levels. */
-static Triangles *transposed_triangles(Factor *factor)
+static const Triangles *transposed_triangles(Factor *factor)
 {
   if (!factor->transposed_current) {
     const struct Allocation *before = factor->arena.newest;
@@ -64,7 +55,6 @@ static void sweep(const Factor *factor, const Triangle *triangle, SweepTask task
     DEVICE_RUN(factor->arena.device, sweep, &task);
     return;
   }
-  if (levels_are_wide(factor)) task.slices.gates = NULL; /* only a few such levels fit the GPU at once */
   for (int launch = 0; launch < launches; launch++) {
     const int level = task.backward ? levels - 1 - launch : launch;
     task.first_slice = task.wait ? 0 : level_slice[level];
@@ -79,16 +69,12 @@ void factor_apply(Factor *factor, Application how, int count, Columns b, Columns
   const bool transposed = how.transposed;
   const Levels *levels = &factor->levels;
   if (levels->rows == 0 || count == 0) return;
-  Triangles *triangles = transposed ? transposed_triangles(factor) : &factor->triangles;
+  const Triangles *triangles = transposed ? transposed_triangles(factor) : &factor->triangles;
   reserve_work(factor, smaller(count, MOST_COLUMNS));
-  const bool wide = count == 1 && factor_sweeps_wide(factor);
-  if (wide) {
-    triangle_fit_wide(factor, &triangles->lower);
-    triangle_fit_wide(factor, &triangles->upper);
-  }
   if (factor->arena.device->status) return;
 
-  SweepTask both = {.wait = factor_sweeps_wait(factor), .wide = wide, .work_stride = work_stride(factor)};
+  SweepTask both = {
+      .wait = factor_sweeps_wait(factor), .wide = count == 1 && factor_sweeps_wide(factor), .work_stride = work_stride(factor)};
   Scalar *halfway = factor->work, *solution = factor->work + both.work_stride * factor->work_columns;
   for (int first = 0; first < count; first += MOST_COLUMNS) {
     both.columns = smaller(count - first, MOST_COLUMNS);

@@ -60,7 +60,7 @@ typedef struct {
   int count;
   int *first;         /* count + 1 row numbers */
   uint8_t *log_lanes; /* each row of a slice has two to this power of the warp's lanes */
-  int depth;          /* of the chunks that the lanes were counted for; 0 until triangle_fit_wide() */
+  int depth;          /* of the chunks that the lanes were counted for */
   int *order;         /* in which they are dealt, if not as they lie */
   int *gates;         /* for each, a row to wait for before its own inputs, or -1; may be NULL */
 } Slices;

@@ -131,7 +131,7 @@ static Schedule sweep_by_pencils(Arena *arena, Arena *scratch, const Levels *lev
                                 indices_compose(arena, stages->first, stages->pencil_stage, stages->pencils + 1), task.steps}};
 }
 
-Schedule schedule_waiting_sweep(Arena *arena, const Levels *levels, LaneRule rule, bool backward)
+Schedule schedule_narrow_sweep(Arena *arena, const Levels *levels, LaneRule rule, bool backward)
 {
   Arena scratch = {.device = arena->device};
   const Schedule schedule = (levels->stages.pencils ? sweep_by_pencils : sweep_by_levels)(arena, &scratch, levels, rule, backward);

@@ -28,5 +28,5 @@ int *schedule_find_levels(Arena *arena, Arena *scratch, const Pattern *pattern, 
 /* Slices that are dealt by level. */
 Schedule schedule_cut(Arena *arena, const Levels *levels, LaneRule rule);
 
-/* The slices of a sweep whose rows wait for each other. */
-Schedule schedule_waiting_sweep(Arena *arena, const Levels *levels, LaneRule rule, bool backward);
+/* For a sweep whose levels are so narrow that many fit the GPU at once: pencils, or slices with gates. */
+Schedule schedule_narrow_sweep(Arena *arena, const Levels *levels, LaneRule rule, bool backward);

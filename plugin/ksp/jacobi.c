@@ -3,6 +3,7 @@
    The blocks are found by applying the preconditioner to one vector for each of their columns. That is right for every
    option that PETSc's types have, and for a preconditioner that lags behind its matrix. */
 #include "jacobi.h"
+#include "plugin/ranks.h"
 #include <petsc/private/pcimpl.h>
 
 PetscErrorCode PCIsJacobi(PC pc, PetscBool *is)
@@ -57,13 +58,13 @@ PetscErrorCode JacobiUpdate(Jacobi *jacobi, PC pc, Vec work[])
   Device *device;
   JacobiKey key;
   PetscInt rows;
-  int *counting, same;
+  PetscBool changed;
+  int *counting;
 
   PetscFunctionBegin;
   PetscCall(GetKey(pc, &key));
-  same = memcmp(&key, &jacobi->key, sizeof key) == 0;
-  PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, &same, 1, MPI_INT, MPI_LAND, PetscObjectComm((PetscObject)pc)));
-  if (same) PetscFunctionReturn(PETSC_SUCCESS);
+  PetscCall(OnAnyRank(PetscObjectComm((PetscObject)pc), memcmp(&key, &jacobi->key, sizeof key), &changed));
+  if (!changed) PetscFunctionReturn(PETSC_SUCCESS);
   PetscCall(VecGetLocalSize(work[0], &rows));
   const int bs = (int)key.bs, count = (int)(rows / bs);
   PetscCall(PetscMalloc2((size_t)rows * bs, &blocks, count + 1, &counting));

@@ -1,6 +1,7 @@
 /* The vectors and scalars of a Krylov method. */
 #include "space.h"
 #include "plugin/array.h"
+#include "plugin/ranks.h"
 
 PetscErrorCode SpaceReset(Space *space)
 {
@@ -15,12 +16,12 @@ PetscErrorCode SpaceSetUp(Space *space, MPI_Comm comm, PetscInt length, int slot
 {
   const Scalar one = 1;
   PetscMPIInt ranks;
-  int same = space->host_slots && space->length == length && space->slot_count >= slots;
+  PetscBool changed;
 
   PetscFunctionBegin;
   PetscCallMPI(MPI_Comm_size(comm, &ranks));
-  PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, &same, 1, MPI_INT, MPI_LAND, comm));
-  if (same) PetscFunctionReturn(PETSC_SUCCESS);
+  PetscCall(OnAnyRank(comm, !space->host_slots || space->length != length || space->slot_count < slots, &changed));
+  if (!changed) PetscFunctionReturn(PETSC_SUCCESS);
   PetscCall(SpaceReset(space));
   *space = (Space){.comm = comm, .parallel = (PetscBool)(ranks > 1), .length = (int)length, .bs = 1, .slot_count = slots};
   PetscCall(DeviceGet(&space->arena.device));

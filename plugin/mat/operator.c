@@ -1,6 +1,7 @@
 /* A sequential or parallel matrix as an operator on device arrays. */
 #include "operator.h"
 #include "plugin/attach.h"
+#include "plugin/ranks.h"
 #include <dlfcn.h>
 #include <petsc/private/matimpl.h>
 
@@ -54,13 +55,12 @@ static PetscErrorCode UpdateHalo(Mat A, const Halves *h, Parallel *parallel)
 {
   const PetscInt ghosts = h->half[1]->cmap->n, count = ghosts / h->column_bs;
   PetscBool same = (PetscBool)(parallel->halo.shared_places && parallel->id == ((PetscObject)A)->id && parallel->column_count == count);
-  int all_same;
+  PetscBool changed;
 
   PetscFunctionBegin;
   if (same && count) PetscCall(PetscArraycmp(parallel->columns, h->columns, count, &same));
-  all_same = same;
-  PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, &all_same, 1, MPI_INT, MPI_LAND, PetscObjectComm((PetscObject)A)));
-  if (all_same) PetscFunctionReturn(PETSC_SUCCESS);
+  PetscCall(OnAnyRank(PetscObjectComm((PetscObject)A), !same, &changed));
+  if (!changed) PetscFunctionReturn(PETSC_SUCCESS);
   PetscCall(MatWatchRetrievedValues(A));
   PetscCall(HaloSetUp(&parallel->halo, A->cmap, ghosts, h->column_bs, h->columns));
   PetscCall(PetscFree(parallel->columns));

@@ -1,0 +1,51 @@
+/* Which kind of sweep a factor gets, and how its triangles are arranged for it. */
+#include "triangle.h"
+
+/* A wide level is bound by bandwidth. This is about a microsecond of data. */
+enum { LEAST_LEVEL_SCALARS = 250000 };
+
+/* A kernel for each level writes no "pending" marks, but each costs some microseconds. That pays where the levels are
+   few and wide. */
+enum { MOST_LAUNCHED_LEVELS = 12 };
+
+static bool in_wide_levels(const Factor *factor)
+{
+  return !factor->levels.stages.pencils && factor_scalars(factor) >= (size_t)factor->levels.count * LEAST_LEVEL_SCALARS;
+}
+
+bool factor_sweeps_wait(const Factor *factor)
+{
+  return factor->levels.count > MOST_LAUNCHED_LEVELS || !in_wide_levels(factor);
+}
+
+bool factor_sweeps_wide(const Factor *factor)
+{
+  return in_wide_levels(factor) && strip_height(factor->plan.bs) < MAX_STRIP;
+}
+
+bool has_long_rows(const Matrix *triangle)
+{
+  const int bs = triangle->bs;
+  return (double)triangle->pattern.entries * bs > (double)triangle->pattern.rows * power_of_two_above(bs) * strip_depth(bs);
+}
+
+/* A row gets the lanes to load it in one chunk, and one for each scalar row of a strip. On wide levels, long rows of narrow
+   values get deep chunks and half the lanes, so that twice the rows are in flight. */
+void triangle_schedule(Factor *factor, Triangle *triangle, bool backward)
+{
+  Arena *arena = &factor->arena;
+  Matrix *matrix = &triangle->matrix;
+  const int bs = factor->plan.bs, strip = strip_height(bs);
+  const bool waits = factor_sweeps_wait(factor), wide = factor_sweeps_wide(factor);
+  const bool deep = wide && waits && factor->plan.single && bs <= MAX_DEEP_STRIP && has_long_rows(matrix);
+  const LaneRule rule = {.start = matrix->pattern.start, .weight = bs, .capacity = (deep ? 2 : 1) * strip_depth(strip), .least = strip};
+  triangle->schedule =
+      in_wide_levels(factor) ? schedule_cut(arena, &factor->levels, rule) : schedule_narrow_sweep(arena, &factor->levels, rule, backward);
+  triangle->schedule.slices.depth = rule.capacity;
+  matrix->streamed = wide && matrix_wants_streaming(matrix);
+
+  /* Short columns save bandwidth at the price of latency, which is what sweeps that wait are short of. Blocks have too
+     few columns for runs to repay the wait for a run's first row. */
+  if (!waits) pattern_shorten(arena, &matrix->pattern);
+  else if (wide && bs == 1) pattern_find_runs(arena, &matrix->pattern);
+}
