@@ -6,8 +6,8 @@
 /* A pencil takes some microseconds to start, so it has the rows for at least this many levels. */
 enum { LEAST_LEVELS = 32 };
 
-/* Fewer levels than this, as after colouring, leave no room for pencils to follow each other. They suit at most one. */
-enum { FEW_LEVELS = 2 * LEAST_LEVELS, FEW_LEVELS_WIDTH = 2 * WARP };
+/* So few levels of so many rows, as after colouring, are not worth a look. */
+enum { FEW_LEVELS = 2 * LEAST_LEVELS, FEW_LEVELS_WIDTH = 512 };
 
 typedef struct {
   Arena scratch;

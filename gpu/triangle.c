@@ -8,19 +8,19 @@ enum { LEAST_LEVEL_SCALARS = 250000 };
    few and wide. */
 enum { MOST_LAUNCHED_LEVELS = 12 };
 
-static bool in_wide_levels(const Factor *factor)
+bool factor_has_wide_levels(const Factor *factor)
 {
   return !factor->levels.stages.pencils && factor_scalars(factor) >= (size_t)factor->levels.count * LEAST_LEVEL_SCALARS;
 }
 
 bool factor_sweeps_wait(const Factor *factor)
 {
-  return factor->levels.count > MOST_LAUNCHED_LEVELS || !in_wide_levels(factor);
+  return factor->levels.count > MOST_LAUNCHED_LEVELS || !factor_has_wide_levels(factor);
 }
 
 bool factor_sweeps_wide(const Factor *factor)
 {
-  return in_wide_levels(factor) && strip_height(factor->plan.bs) < MAX_STRIP;
+  return factor_has_wide_levels(factor) && strip_height(factor->plan.bs) < MAX_STRIP;
 }
 
 bool has_long_rows(const Matrix *triangle)
@@ -39,8 +39,8 @@ void triangle_schedule(Factor *factor, Triangle *triangle, bool backward)
   const bool waits = factor_sweeps_wait(factor), wide = factor_sweeps_wide(factor);
   const bool deep = wide && waits && factor->plan.single && bs <= MAX_DEEP_STRIP && has_long_rows(matrix);
   const LaneRule rule = {.start = matrix->pattern.start, .weight = bs, .capacity = (deep ? 2 : 1) * strip_depth(strip), .least = strip};
-  triangle->schedule =
-      in_wide_levels(factor) ? schedule_cut(arena, &factor->levels, rule) : schedule_narrow_sweep(arena, &factor->levels, rule, backward);
+  triangle->schedule = factor_has_wide_levels(factor) ? schedule_cut(arena, &factor->levels, rule)
+                                                      : schedule_narrow_sweep(arena, &factor->levels, rule, backward);
   triangle->schedule.slices.depth = rule.capacity;
   matrix->streamed = wide && matrix_wants_streaming(matrix);
 

@@ -2,6 +2,9 @@
 #pragma once
 #include "factor.h"
 
+/* Whether it is stored by levels, and those are bound by bandwidth. */
+bool factor_has_wide_levels(const Factor *factor);
+
 /* Whether rows/wide.h sweeps the factor, when there is one column. */
 bool factor_sweeps_wide(const Factor *factor);
 

@@ -21,7 +21,7 @@ static PetscErrorCode the_view_gives_device_layout_and_levels(void)
 
   PetscCall(Open(&p, 12, 7));
   PetscCall(ExpectInView(p.ksp, "  device: %s", OnGPU() ? "cuda" : "host"));
-  PetscCall(ExpectInView(p.ksp, "layout: CSR in %s order", ranks == 1 ? "pencil" : "level"));
+  PetscCall(ExpectInView(p.ksp, "layout: CSR in pencil order"));
   PetscCall(ExpectInView(p.ksp, "levels: %d,", 2 * 11 + 12 / ranks));
   PetscCall(TwinsDestroy(&p));
   return 0;

@@ -2,38 +2,7 @@
 
    Pencils are dealt by turn in the order of the sweep, so every row that one waits for belongs to a block that has started. */
 #include "launch.cuh"
-
-/* An address in shared memory. From a pointer the compiler would work it out again between the barriers. */
-typedef unsigned Ring;
-
-ROW_FN Scalar ring_read(Ring ring, int slot)
-{
-  double parts[2];
-  UNROLL
-  for (int p = 0; p < SCALAR_PARTS; p++)
-    asm volatile("ld.shared.f64 %0, [%1];" : "=d"(parts[p]) : "r"(ring + (slot * SCALAR_PARTS + p) * 8) : "memory");
-  return MAKE_SCALAR(parts[0], parts[1]);
-}
-
-ROW_FN void ring_write(Ring ring, int slot, Scalar value)
-{
-  UNROLL
-  for (int p = 0; p < SCALAR_PARTS; p++)
-    asm volatile("st.shared.f64 [%0], %1;" ::"r"(ring + (slot * SCALAR_PARTS + p) * 8), "d"(p ? IMAG_PART(value) : REAL_PART(value))
-                 : "memory");
-}
-
-ROW_FN void wait_for_stage(PencilStep step)
-{
-  if (step.waiting) asm volatile("bar.sync %0, %1;" ::"r"((int)step.barrier), "r"(step.waiting * WARP) : "memory");
-}
-
-ROW_FN void arrive_at_stage(PencilStep step)
-{
-  if (step.arriving) asm volatile("bar.arrive %0, %1;" ::"r"((step.barrier + 1) % BARRIERS), "r"(step.arriving * WARP) : "memory");
-}
-
-#include "../rows/pencil_sweep.h"
+#include "pencil_row.cuh"
 
 /* Tells the compiler that the whole warp has this value, which spares it the code for lanes that part ways. */
 ROW_FN int uniform(int value)

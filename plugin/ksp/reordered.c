@@ -1,6 +1,6 @@
 /* A copy of an operator in a factor's order. */
 #include "reordered.h"
-#include "gpu/wide.h"
+#include "gpu/triangle.h"
 
 /* A given ordering with no more levels than this is as good as a colouring. */
 enum { MOST_COLOR_LEVELS = 20 };
@@ -11,7 +11,7 @@ PetscBool ReorderingPays(const Operator *op, const Incomplete *inc)
   const Factor *factor = &inc->gpu;
 
   return (PetscBool)(factor->row_home == factor->col_home && op->diagonal.matrix.bs == factor->plan.bs && factor->levels.rows > 0 &&
-                     (inc->color_order != ORDER_GIVEN || (factor->levels.count <= MOST_COLOR_LEVELS && levels_are_wide(factor))));
+                     (inc->color_order != ORDER_GIVEN || (factor->levels.count <= MOST_COLOR_LEVELS && factor_has_wide_levels(factor))));
 }
 
 void ReorderedReset(Reordered *reordered)

@@ -1,9 +1,40 @@
 /* One block row of a sweep by pencils; steps.h has the plan.
 
    Every result is also posted as in sweep.h, so any input can be awaited there. The ring only spares the wait for those
-   that a row's own pencil has just made. The including file supplies Ring, its accesses, and the barriers. */
+   that a row's own pencil has just made. The host, which has no waits to spare, runs sweep.h in its place. */
 #pragma once
-#include "given.h"
+#include "lanes.cuh"
+#include "../rows/given.h"
+
+/* An address in shared memory. From a pointer the compiler would work it out again between the barriers. */
+typedef unsigned Ring;
+
+ROW_FN Scalar ring_read(Ring ring, int slot)
+{
+  double parts[2];
+  UNROLL
+  for (int p = 0; p < SCALAR_PARTS; p++)
+    asm volatile("ld.shared.f64 %0, [%1];" : "=d"(parts[p]) : "r"(ring + (slot * SCALAR_PARTS + p) * 8) : "memory");
+  return MAKE_SCALAR(parts[0], parts[1]);
+}
+
+ROW_FN void ring_write(Ring ring, int slot, Scalar value)
+{
+  UNROLL
+  for (int p = 0; p < SCALAR_PARTS; p++)
+    asm volatile("st.shared.f64 [%0], %1;" ::"r"(ring + (slot * SCALAR_PARTS + p) * 8), "d"(p ? IMAG_PART(value) : REAL_PART(value))
+                 : "memory");
+}
+
+ROW_FN void wait_for_stage(PencilStep step)
+{
+  if (step.waiting) asm volatile("bar.sync %0, %1;" ::"r"((int)step.barrier), "r"(step.waiting * WARP) : "memory");
+}
+
+ROW_FN void arrive_at_stage(PencilStep step)
+{
+  if (step.arriving) asm volatile("bar.arrive %0, %1;" ::"r"((step.barrier + 1) % BARRIERS), "r"(step.arriving * WARP) : "memory");
+}
 
 /* What a row's loads depend on. It is loaded a slice ahead, and not touched until then: that would wait for it. */
 typedef struct {
@@ -52,12 +83,9 @@ ROW_FN void split_inputs(int strip, bool backward, int row, int edge, Chunk *chu
 ROW_FN void take_in_b(int bs, Team team, Scalar *given, Scalar *sums)
 {
   UNROLL
-  for (int j = 0; j < results_per_lane(bs); j++) {
-    UNROLL
-    for (int r = 0; r < bs; r++)
-      if (bs == 1 || r == team.lane + j) sums[r] -= given[j];
-    given[j] = MAKE_SCALAR(0.0, 0.0);
-  }
+  for (int r = 0; r < bs; r++)
+    if (bs == 1 || r == team.lane) sums[r] -= *given;
+  *given = MAKE_SCALAR(0.0, 0.0);
 }
 
 /* `edge` is where the sweep enters the pencil: its first row, or the one after its last. Only the chunk nearest the
@@ -71,7 +99,7 @@ ROW_FN void sweep_pencil_row(Shape shape, const SweepTask *t, PencilStep step, i
   int slots[MAX_DEPTH];
   Chunk chunk;
   clear_sums(bs, sums);
-  for (int far = columns; (step.long_rows || !ROWS_CAN_WAIT) && warp_any(far < view.width); far += columns) {
+  for (int far = columns; step.long_rows && warp_any(far < view.width); far += columns) {
     load_chunk(shape, &t->triangle, view, 0, far, !t->backward, team, &chunk);
     add_chunk(shape, &chunk, false, t->solved, sums);
   }
@@ -90,12 +118,10 @@ ROW_FN void sweep_pencil_row(Shape shape, const SweepTask *t, PencilStep step, i
   for (int k = 0; k < strip_depth(bs); k++) inputs[k] = ring_read(ring, slots[k]);
   multiply_chunk(shape, &chunk, false, inputs, sums);
   team_sums(team, bs, sums);
-  UNROLL
-  for (int j = 0; j < results_per_lane(bs); j++)
-    if (writes) ring_write(ring, (first + j) & (RING_SCALARS - 1), given[j] - sums[j]);
+  if (writes) ring_write(ring, first & (RING_SCALARS - 1), given[0] - sums[0]);
   arrive_at_stage(step);
 
   if (!writes) return;
   end_strip(shape, t, t->solved + first, head.home, 0, 0, team, given, sums);
-  if (shape.wait) prepare_opposite(bs, t, row, 0, team);
+  prepare_opposite(bs, t, row, 0, team);
 }
