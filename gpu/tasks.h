@@ -117,6 +117,9 @@ typedef struct {
   const int *order; /* one in which every row follows those it depends on; NULL for natural order */
 } Fold;
 
+/* Waiting for each dependency in turn takes a lane over a microsecond for each. A long row looks at this many at once. */
+enum { SKIMMED = 16 };
+
 /* A row's place among its dependencies, and its result so far. It starts as zeros. */
 typedef struct {
   int list, entry, end, value;

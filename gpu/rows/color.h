@@ -69,6 +69,25 @@ ROW_FN void first_fit_take(const ColorTask *t, int vertex, Cursor *cursor, int c
   while (is_taken(t, vertex, cursor, cursor->value)) cursor->value++;
 }
 
+/* Far from a long list's end, takes the next SKIMMED colours if all are known and quick, and their turns came `before`. */
+ROW_FN bool skim_colors(const ColorTask *t, int vertex, int before, Cursor *cursor)
+{
+  uint64_t taken = 0;
+  bool all = cursor->end - cursor->entry >= 4 * SKIMMED;
+  if (!all) return false;
+  for (int k = 0; k < SKIMMED; k++) {
+    const int other = FETCH(t->lists.col + cursor->entry + k);
+    const unsigned color = renamed(t->turn, other) < before ? peek_int(t->fold.results + other) : -1;
+    all &= color < QUICK_COLORS;
+    taken |= 1ULL << color % QUICK_COLORS;
+  }
+  if (!all) return false;
+  cursor->taken |= taken;
+  cursor->entry += SKIMMED;
+  first_fit_take(t, vertex, cursor, lowest_bit(taken));
+  return true;
+}
+
 /* At distance 2 the vertices just before this one, whose colours arrive last, recur in many lists. They are postponed,
    a bit for each, so that the walk through the lists is not part of the chain of waits. */
 ROW_FN int first_fit_next(const ColorTask *t, int vertex, Cursor *cursor)
@@ -76,6 +95,7 @@ ROW_FN int first_fit_next(const ColorTask *t, int vertex, Cursor *cursor)
   const int turn = renamed(t->turn, vertex), window = t->lists_of.start ? 64 : 0;
   for (;;) {
     while (cursor->entry < cursor->end) {
+      if (skim_colors(t, vertex, turn - window, cursor)) continue;
       const int other = FETCH(t->lists.col + cursor->entry++), gap = turn - renamed(t->turn, other);
       if (gap > window) return other;
       if (gap > 0) cursor->postponed |= 1ULL << (window - gap);

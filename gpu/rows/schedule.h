@@ -3,9 +3,6 @@
 #include "../schedule_tasks.h"
 #include "access.h"
 
-/* One lane waiting for each neighbour in turn takes over a microsecond for each. A long row reads this many at once. */
-enum { SKIMMED = 16 };
-
 /* Takes the next SKIMMED neighbours' results if all are known. */
 ROW_FN bool skim(const Pattern *graph, const int *results, int row, int rise, Cursor *cursor)
 {
