@@ -2,6 +2,7 @@
 #include "coloring.h"
 #include "columns.h"
 #include "compare.h"
+#include "deep_matrices.h"
 #include "exact.h"
 #include "gpuaij.h"
 
@@ -24,6 +25,19 @@ static PetscErrorCode products_and_incomplete_factors(void)
     PetscCall(TwinsDestroy(&t));
   }
   PetscCall(Compare((Shape){.rows = 200, .hermitian = PETSC_TRUE}, (Comparison){.pc = "icc", .options = "-pc_factor_levels 1"}));
+  return 0;
+}
+
+static PetscErrorCode sweeps_by_pencils(void)
+{
+  PetscCall(GpuaijInitializePackage());
+  for (int bs = 1; bs <= 4; bs += 3) {
+    Mat A;
+
+    PetscCall(BoxMatrix((Box){{40, 12, 12}, bs}, &A));
+    PetscCall(CompareOn(A, (Comparison){.pc = "ilu", .view = "in pencil order"}));
+    PetscCall(MatDestroy(&A));
+  }
   return 0;
 }
 
@@ -103,4 +117,5 @@ static PetscErrorCode assembly_and_edits(void)
   return 0;
 }
 
-MAIN(CASE(products_and_incomplete_factors), CASE(colourings_and_krylov_methods), CASE(cholesky), CASE(assembly_and_edits))
+MAIN(CASE(products_and_incomplete_factors), CASE(sweeps_by_pencils), CASE(colourings_and_krylov_methods), CASE(cholesky),
+     CASE(assembly_and_edits))
