@@ -157,14 +157,11 @@ static void list_part(void *argument, int part)
     else t->start[row + 1] = list_row(t->below, t->level, row, marks, NULL);
 }
 
-/* A thread takes about as long to start as this many entries take. */
-enum { ENTRIES_PER_THREAD = 10000 };
-
 static Pattern fill_last_level(Arena *arena, Arena *scratch, Filled below, int level)
 {
   Device *device = arena->device;
   const int rows = below.rows;
-  LastLevel t = {below, level, larger(1, smaller(device->threads, below.start[rows] / ENTRIES_PER_THREAD))};
+  LastLevel t = {below, level, threads_for(device->threads, below.start[rows])};
   t.marks = ARENA_HOST(scratch, int, (size_t)t.parts *rows);
   t.start = ARENA_HOST(scratch, int, (size_t)rows + 1);
   if (!t.start) return (Pattern){0};

@@ -112,7 +112,10 @@ void product_apply_scaled(Device *device, const Product *product, const Scaled *
   task.product.y = scaled->y.values;
   if (device->status || scaled->columns == 0) return;
   if (product->long_rows.count == 0 || scaled->alpha == 0) {
-    task.product.matrix.streamed &= scaled->columns == 1;
+    if (scaled->columns > 1) { /* the row is read again, and each column pays for a sum over the lanes */
+      task.product.matrix.streamed = false;
+      task.product.lanes = larger(product->lanes / 2, power_of_two_above(strip_height(product->matrix.bs)));
+    }
     DEVICE_RUN(device, multiply_columns, &task);
     return;
   }

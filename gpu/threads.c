@@ -13,6 +13,14 @@ int threads_available(int neighbours)
   return larger(1, smaller(smaller(cores, (int)sysconf(_SC_NPROCESSORS_ONLN) / neighbours), MOST_HOST_THREADS));
 }
 
+/* A thread takes about as long to start as this many entries take. */
+enum { ENTRIES_PER_THREAD = 20000 };
+
+int threads_for(int available, size_t entries)
+{
+  return larger(1, (int)fmin(available, (double)entries / ENTRIES_PER_THREAD));
+}
+
 typedef struct {
   void (*work)(void *, int);
   void *argument;

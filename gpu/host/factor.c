@@ -13,7 +13,7 @@ ROW_FN void look_ahead(const FactorTask *t, int bs, int row)
   __builtin_prefetch(source->start + renamed(t->lookup.row_home, row + AHEAD));
   const int *start = source->start + renamed(t->lookup.row_home, row + AHEAD / 2);
   const Scalar *values = t->source.values;
-  for (int k = start[0]; k < start[1] + 15; k += 16) __builtin_prefetch(source->col + smaller(k, start[1]));
+  for (size_t k = start[0], end = start[1]; k < end + 15; k += 16) __builtin_prefetch(source->col + (k < end ? k : end));
   for (size_t k = (size_t)start[0] * bs * bs, end = (size_t)start[1] * bs * bs; k < end + 7; k += 8)
     __builtin_prefetch(values + (k < end ? k : end));
 }

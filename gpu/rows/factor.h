@@ -205,6 +205,7 @@ ROW_FN int group_steps(int strip, bool long_rows)
   return long_rows ? MOST_STEPS : SHORT_STEPS;
 }
 
+/* Groups only hide waits, and only walk the rows of U. */
 ROW_FN void eliminate(int strip, bool long_rows, const FactorTask *t, const Workspace *w, int bs, int *table, Team team)
 {
   const int first = t->diagonal_only ? w->lower : 0;
@@ -285,11 +286,14 @@ ROW_FN void factor_row(int strip, bool long_rows, const FactorTask *t, int row, 
   const int bs = block_size(strip, &t->upper), *l_start = t->lower.pattern.start + row, *u_start = t->upper.pattern.start + row;
   const int lower = FETCH(l_start + 1) - FETCH(l_start), upper = FETCH(u_start + 1) - FETCH(u_start),
             blocks = lower + upper + WORKSPACE_EXTRA;
+  const bool overflows = long_rows && blocks > t->room;
   char *memory = fast;
-  if (long_rows && blocks > t->room) {
-    /* Such a row has a whole slice to itself. The team's sum carries its first lane's place to the others. */
-    const int place = (int)team_sum(team, team.lane == 0 ? atomic_add(&t->report->overflow_used, blocks) : 0);
-    memory = t->overflow + place * workspace_block_bytes(bs);
-  }
-  factor_in_workspace(strip, long_rows, t, row, open_workspace(memory, bs, lower, upper), table, team);
+  /* Such a row has a whole slice to itself. The team's sum carries its first lane's place to the others. */
+  if (overflows)
+    memory =
+        t->overflow + (int)team_sum(team, team.lane == 0 ? atomic_add(&t->report->overflow_used, blocks) : 0) * workspace_block_bytes(bs);
+  /* Scalar rows mostly search, which is a fifth faster where the memory is known. That is worth a second copy of the code. */
+  if (ROWS_CAN_WAIT && strip == 1 && !overflows)
+    factor_in_workspace(strip, long_rows, t, row, open_workspace(fast, bs, lower, upper), table, team);
+  else factor_in_workspace(strip, long_rows, t, row, open_workspace(memory, bs, lower, upper), table, team);
 }

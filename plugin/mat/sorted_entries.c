@@ -1,19 +1,42 @@
 /* Sorts a caller's entries: by counting into rows, and then each row by itself. */
 #include "sorted_entries.h"
+#include "gpu/threads.h"
+
+/* Each thread reads all the entries, and takes those of its own part of the rows. */
+typedef struct {
+  Mat A;
+  SortedEntries to;
+  const Entries *own, *received;
+  int *cursor;
+  int parts;
+} Sorting;
+
+static int FirstRow(const Sorting *s, int part)
+{
+  return (int)((int64_t)s->to.rows * part / s->parts);
+}
 
 /* Counts each entry in its row's cursor, and puts it in the list if there is one. */
-static void Deal(Mat A, SortedEntries to, Entries e, int first_source, int cursor[])
+static void Deal(const Sorting s, int part, const Entries e, int first_source)
 {
-  const PetscInt first_row = A->rmap->rstart, first_col = A->cmap->rstart, end_col = A->cmap->rend;
-  const size_t rows = to.rows;
+  const PetscInt base = s.A->rmap->rstart, first_row = base + FirstRow(&s, part), end_row = base + FirstRow(&s, part + 1);
+  const PetscInt first_col = s.A->cmap->rstart, end_col = s.A->cmap->rend;
 
   for (int k = 0; k < e.count; k++) {
-    const PetscInt row = e.rows[k], col = e.cols[k];
-    if (row < first_row || (size_t)(row - first_row) >= rows || col < 0) continue;
-    const size_t half = to.halves > 1 && (col < first_col || col >= end_col);
-    const int place = cursor[half * rows + (row - first_row)]++;
-    if (to.list) to.list[place] = (SortedEntry){col, first_source + k};
+    if (e.rows[k] < first_row || e.rows[k] >= end_row || e.cols[k] < 0) continue;
+    const PetscInt col = e.cols[k];
+    const size_t half = s.to.halves > 1 && (col < first_col || col >= end_col);
+    const int place = s.cursor[half * s.to.rows + (e.rows[k] - base)]++;
+    if (s.to.list) s.to.list[place] = (SortedEntry){col, first_source + k};
   }
+}
+
+static void DealPart(void *sorting, int part)
+{
+  const Sorting *s = sorting;
+
+  Deal(*s, part, *s->own, 0);
+  Deal(*s, part, *s->received, s->own->count);
 }
 
 static int CompareEntries(const void *first, const void *second)
@@ -42,25 +65,37 @@ static void SortRow(SortedEntry row[], int length)
   if (moves_left < 0) qsort(row, length, sizeof *row, CompareEntries);
 }
 
+static void SortPart(void *sorting, int part)
+{
+  const Sorting *s = sorting;
+
+  for (int half = 0; half < s->to.halves; half++) {
+    const int *start = s->to.start + (size_t)half * s->to.rows;
+
+    for (int row = FirstRow(s, part), end = FirstRow(s, part + 1); row < end; row++)
+      SortRow(s->to.list + start[row], start[row + 1] - start[row]);
+  }
+}
+
 SortedEntries SortEntries(Mat A, int halves, const Entries *own, const Entries *received, Arena *arena)
 {
   const PetscInt64 count = (PetscInt64)own->count + received->count, rows = A->rmap->n;
-  SortedEntries sorted = {halves, (int)rows};
+  Sorting s = {A, {halves, (int)rows}, own, received, .parts = threads_for(arena->device->threads, (size_t)count)};
 
   if (count > INT_MAX - 2 || rows > INT_MAX)
     device_fail(arena->device, DEVICE_TOO_LARGE,
                 "%" PetscInt64_FMT " rows with %" PetscInt64_FMT " entries are more than one rank can index", rows, count);
-  sorted.start = ARENA_HOST(arena, int, halves *rows + 2);
-  if (!sorted.start) return sorted;
-  memset(sorted.start, 0, sizeof(int) * (halves * rows + 2));
-  Deal(A, sorted, *own, 0, sorted.start + 2);
-  Deal(A, sorted, *received, own->count, sorted.start + 2);
-  for (PetscInt64 row = 0; row < halves * rows; row++) sorted.start[row + 2] += sorted.start[row + 1];
+  int *start = s.to.start = ARENA_HOST(arena, int, halves *rows + 2);
+  if (!start) return s.to;
+  memset(start, 0, sizeof(int) * (halves * rows + 2));
+  s.cursor = start + 2;
+  threads_run(s.parts, DealPart, &s);
+  for (PetscInt64 row = 0; row < halves * rows; row++) start[row + 2] += start[row + 1];
 
-  sorted.list = ARENA_HOST(arena, SortedEntry, count);
-  if (!sorted.list) return sorted;
-  Deal(A, sorted, *own, 0, sorted.start + 1);
-  Deal(A, sorted, *received, own->count, sorted.start + 1);
-  for (PetscInt64 row = 0; row < halves * rows; row++) SortRow(sorted.list + sorted.start[row], sorted.start[row + 1] - sorted.start[row]);
-  return sorted;
+  s.to.list = ARENA_HOST(arena, SortedEntry, count);
+  if (!s.to.list) return s.to;
+  s.cursor = start + 1;
+  threads_run(s.parts, DealPart, &s);
+  threads_run(s.parts, SortPart, &s);
+  return s.to;
 }
