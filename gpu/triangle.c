@@ -44,8 +44,9 @@ void triangle_schedule(Factor *factor, Triangle *triangle, bool backward)
   triangle->schedule.slices.depth = rule.capacity;
   matrix->streamed = wide && matrix_wants_streaming(matrix);
 
-  /* Short columns save bandwidth at the price of latency, which is what sweeps that wait are short of. Blocks have too
-     few columns for runs to repay the wait for a run's first row. */
+  /* Blocks have too few columns to repay any saving. Short columns save bandwidth at the price of latency, which is what
+     sweeps that wait are short of. */
+  if (bs > 1) return;
   if (!waits) pattern_shorten(arena, &matrix->pattern);
-  else if (wide && bs == 1) pattern_find_runs(arena, &matrix->pattern);
+  else if (wide) pattern_find_runs(arena, &matrix->pattern);
 }

@@ -84,14 +84,14 @@ static PetscErrorCode launched_levels_agree(void)
 }
 
 /* Several columns go through the other kernel, on the same slices and the same work vectors. */
-static PetscErrorCode one_column_and_several_can_alternate(void)
+static PetscErrorCode Alternate(Layers l)
 {
   Vec b, x, column;
   Twins t = {0};
   PetscInt rows;
   Mat B, X;
 
-  PetscCall(LayeredMatrix((Layers){13, 11, 1}, &t.A));
+  PetscCall(LayeredMatrix(l, &t.A));
   PetscCall(NewKSP(t.A, &t.ksp, "-ksp_type preonly -pc_type gpuilu " SINGLE));
   PetscCall(MatCreateVecs(t.A, &x, &b));
   PetscCall(VecDuplicate(x, &column));
@@ -111,6 +111,12 @@ static PetscErrorCode one_column_and_several_can_alternate(void)
   PetscCall(MatDestroy(&X));
   PetscCall(TwinsDestroy(&t));
   return 0;
+}
+
+static PetscErrorCode one_column_and_several_can_alternate(void)
+{
+  PetscCall(Alternate((Layers){13, 11, 1}));
+  return Alternate((Layers){5, 3, 1, PETSC_TRUE});
 }
 
 MAIN(CASE(short_rows_that_wait_agree), CASE(long_rows_that_wait_agree), CASE(rows_of_several_chunks_agree), CASE(launched_levels_agree),

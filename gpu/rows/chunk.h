@@ -109,7 +109,10 @@ ROW_FN void load_chunk(Shape shape, const Matrix *m, Row row, int top, int first
   }
   if (row.windows) {
     UNROLL
-    for (int k = 0; k < depth; k++) col[k] = inside[k] ? STREAM(m->pattern.short_col + (first_col + place[k] / bs), row.value_policy) : 0;
+    for (int k = 0; k < depth; k++) {
+      const uint16_t *from = m->pattern.short_col + (first_col + place[k] / bs);
+      col[k] = !inside[k] ? 0 : shape.wide ? STREAM(from, row.value_policy) : FETCH(from);
+    }
     UNROLL
     for (int k = 0; k < depth; k++) col[k] = FETCH(row.windows + (col[k] >> WINDOW_BITS)) + (col[k] & ((1 << WINDOW_BITS) - 1));
   } else {
