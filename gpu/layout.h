@@ -14,8 +14,8 @@
    offset in 16 bits. 64 windows hold a 3D mesh of any size in natural order, and most of one in a colour order. */
 enum { GROUP_ROWS = 256, GROUP_WINDOWS = 64, WINDOW_BITS = 10 };
 
-/* Repeated rows: on a grid, in natural or colour order, most rows have the columns of the row before, plus one. Such
-   a row reads those of the first row of its run, which are in the cache. Runs end with their group.
+/* Repeated rows: on a grid, in natural or colour order, most rows have the columns of the row before, plus one. Where
+   bandwidth is the limit, such a row reads those of its run's first row, from the cache. Runs end with their group.
 
      columns   0 1 5 | 0 1 2 6 | 1 2 3 7 | 2 3 4 8 | 3 4 9
      back      0       0         1         2         0           */
@@ -55,7 +55,7 @@ typedef struct {
   size_t stride;
 } Columns;
 
-/* Slices are runs of up to WARP consecutive rows of one level; a warp works on one slice. */
+/* Slices are runs of up to WARP consecutive rows of one level; a warp works on one slice. One of a pencil's may be empty. */
 typedef struct {
   int count;
   int *first;         /* count + 1 row numbers */

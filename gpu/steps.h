@@ -11,6 +11,12 @@
 /* The ring holds a pencil's latest results. A stage has fewer than STAGE_SCALARS, so it overwrites none that it reads. */
 enum { RING_SCALARS = 2048, STAGE_SCALARS = 512 };
 
+/* How many rows back the ring is sure to reach. */
+PURE_FN int ring_reach(int bs)
+{
+  return (RING_SCALARS - STAGE_SCALARS) / bs;
+}
+
 /* The hardware's named barriers. They are used in turn, so the slices in flight may span no more stages than this. */
 enum { BARRIERS = 16 };
 

@@ -43,7 +43,7 @@ static PetscErrorCode SolveSlice(Play *p, PencilStep step)
     for (int k = pattern->start[row]; k < pattern->start[row + 1]; k++) {
       const int col = pattern->col[k];
 
-      if (col < p->first_row || col >= p->end_row || abs(row - col) > (RING_SCALARS - STAGE_SCALARS) / bs) continue;
+      if (col < p->first_row || col >= p->end_row || abs(row - col) > ring_reach(bs)) continue;
       for (int i = col * bs; i < (col + 1) * bs; i++) EXPECT(p->ring[i % RING_SCALARS] == i, "row %d misses row %d in the ring", row, col);
     }
   }

@@ -1,5 +1,5 @@
 /* The CUDA executor's memory. Device memory comes from a pool, in the order of the stream, so that taking and releasing
-   it waits for nothing. */
+   it waits for nothing. Some virtual GPUs have no pools. */
 #include "memory.cuh"
 
 /* Idle memory is lost to PETSc and to other ranks. The pool keeps no more of it than is in use, and no more than this
@@ -11,6 +11,9 @@ static size_t most_spare_bytes;
 
 void cuda_open_memory(Device *device, size_t total_bytes)
 {
+  int pools = 0;
+  cuda_check(device, cudaDeviceGetAttribute(&pools, cudaDevAttrMemoryPoolsSupported, context_of(device)->index), "describing the GPU");
+  if (!pools) return;
   cudaMemPoolProps properties = {};
   properties.allocType = cudaMemAllocationTypePinned;
   properties.location.type = cudaMemLocationTypeDevice;
@@ -31,14 +34,15 @@ void cuda_close_memory(void)
 static void trim(Device *device, size_t kept_bytes)
 {
   cuda_check(device, cudaDeviceSynchronize(), "a kernel");
-  cuda_check(device, cudaMemPoolTrimTo(pool, kept_bytes), "releasing memory");
+  if (pool) cuda_check(device, cudaMemPoolTrimTo(pool, kept_bytes), "releasing memory");
 }
 
 static void *try_allocating(Device *device, Memory memory, size_t bytes)
 {
   void *pointer = NULL;
-  const cudaError_t error =
-      memory == MEMORY_PINNED ? cudaMallocHost(&pointer, bytes) : cudaMallocFromPoolAsync(&pointer, bytes, pool, stream_of(device));
+  const cudaError_t error = memory == MEMORY_PINNED ? cudaMallocHost(&pointer, bytes)
+                            : pool                  ? cudaMallocFromPoolAsync(&pointer, bytes, pool, stream_of(device))
+                                                    : cudaMalloc(&pointer, bytes);
   if (error == cudaErrorMemoryAllocation) (void)cudaGetLastError();
   else cuda_check(device, error, "an allocation");
   return error == cudaSuccess ? pointer : NULL;
@@ -66,9 +70,13 @@ static void limit_spare(Device *device)
 void cuda_release(Device *device, Memory memory, void *pointer)
 {
   device->executor->enter(device, device->stream);
-  if (device->stream || memory == MEMORY_PINNED) cuda_check(device, cudaDeviceSynchronize(), "a kernel");
-  cuda_check(device, memory == MEMORY_PINNED ? cudaFreeHost(pointer) : cudaFreeAsync(pointer, NULL), "releasing memory");
-  limit_spare(device);
+  if (device->stream || memory == MEMORY_PINNED || !pool) cuda_check(device, cudaDeviceSynchronize(), "a kernel");
+  cuda_check(device,
+             memory == MEMORY_PINNED ? cudaFreeHost(pointer)
+             : pool                  ? cudaFreeAsync(pointer, NULL)
+                                     : cudaFree(pointer),
+             "releasing memory");
+  if (pool) limit_spare(device);
 }
 
 size_t cuda_free_bytes(Device *device)

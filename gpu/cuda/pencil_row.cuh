@@ -68,7 +68,7 @@ ROW_FN SweepTask one_column(const SweepTask *t, int column, bool backward)
 /* Moves the inputs that are in the ring out of the chunk's indices. The others get the ring's spare slot, which is zero. */
 ROW_FN void split_inputs(int strip, bool backward, int row, int edge, Chunk *chunk, int *slots)
 {
-  const int reach = (RING_SCALARS - STAGE_SCALARS) / strip;
+  const int reach = ring_reach(strip);
   const int limit = (backward ? row + smaller(reach, edge - row) : larger(row - reach, edge)) * strip;
   UNROLL
   for (int k = 0; k < strip_depth(strip); k++) {

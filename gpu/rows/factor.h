@@ -205,13 +205,14 @@ ROW_FN int group_steps(int strip, bool long_rows)
   return long_rows ? MOST_STEPS : SHORT_STEPS;
 }
 
-/* Groups only hide waits, and only walk the rows of U. */
+/* Groups only hide waits, and only walk the rows of U. The host takes them for blocks, where they cost it nothing. */
 ROW_FN void eliminate(int strip, bool long_rows, const FactorTask *t, const Workspace *w, int bs, int *table, Team team)
 {
   const int first = t->diagonal_only ? w->lower : 0;
   const Finder own = open_finder(w->col + first, t->diagonal_only ? 1 : w->lower + 1 + w->upper, table);
-  bool by_steps = !ROWS_CAN_WAIT;
-  for (int slot = team.lane; ROWS_CAN_WAIT && slot < w->lower; slot += team.size) {
+  const bool groups = ROWS_CAN_WAIT || strip > 1;
+  bool by_steps = !groups;
+  for (int slot = team.lane; groups && slot < w->lower; slot += team.size) {
     const UpperRow u = upper_row(t, w, slot);
     by_steps |= walks_own_row(u.length, own.count, team);
   }
