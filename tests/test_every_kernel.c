@@ -34,7 +34,7 @@ static PetscErrorCode sweeps_by_pencils(void)
   for (int bs = 1; bs <= 4; bs += 3) {
     Mat A;
 
-    PetscCall(BoxMatrix((Box){{40, 12, 12}, bs}, &A));
+    PetscCall(BoxMatrix((Box){{150, 6, 6}, bs}, &A));
     PetscCall(CompareOn(A, (Comparison){.pc = "ilu", .view = "in pencil order"}));
     PetscCall(MatDestroy(&A));
   }

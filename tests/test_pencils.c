@@ -33,12 +33,12 @@ static PetscErrorCode grids_agree(void)
 static PetscErrorCode blocks_agree_in_both_precisions(void)
 {
   for (int bs = 1; bs <= 5; bs++) {
-    const Box box = {{40, 10, 12}, bs, .corners = (PetscBool)(bs == 3)};
+    const Box box = {{150, 6, 8}, bs};
 
     PetscCall(CompareBox(box, (Comparison){0}));
     PetscCall(CompareBox(box, (Comparison){.our_options = "-pc_gpuilu_precision single", .tolerance = 1e-5}));
   }
-  return 0;
+  return CompareBox((Box){{60, 10, 12}, 3, .corners = PETSC_TRUE}, (Comparison){.view = PetscDefined(USE_COMPLEX) ? "3x3 blocks" : NULL});
 }
 
 static PetscErrorCode fill_and_orderings_agree(void)

@@ -131,11 +131,13 @@ static PetscErrorCode grids_play_through(void)
 
 static PetscErrorCode chains_with_wide_stages_play_through(void)
 {
-  for (int i = 0; i < 4; i++) {
+  const int bands[] = {20, 200, 20, 20}, sizes[] = {1, 1, 3, 4};
+
+  for (int i = 0; i < COUNT(bands); i++) {
     Mat A;
 
-    PetscCall(ChainMatrix(i / 2 ? 200 : 20, &A));
-    PetscCall(PlayAll(A, i % 2 ? 4 : 1));
+    PetscCall(ChainMatrix(bands[i], &A));
+    PetscCall(PlayAll(A, sizes[i]));
   }
   return 0;
 }

@@ -205,7 +205,7 @@ ROW_FN int group_steps(int strip, bool long_rows)
   return long_rows ? MOST_STEPS : SHORT_STEPS;
 }
 
-/* Groups only hide waits, and only walk the rows of U. The host takes them for blocks, where they cost it nothing. */
+/* Groups only hide waits, and only walk the rows of U. The host takes them for blocks, so that its tests cover them. */
 ROW_FN void eliminate(int strip, bool long_rows, const FactorTask *t, const Workspace *w, int bs, int *table, Team team)
 {
   const int first = t->diagonal_only ? w->lower : 0;
