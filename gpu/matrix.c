@@ -86,7 +86,7 @@ Product product_plan(Arena *arena, const Matrix *matrix)
   if (tally.rows) {
     task.list = (LongRows){longer_than, tally.rows, tally.pieces, ARENA_NEW(arena, LongRow, tally.rows)};
     task.list.owners = ARENA_NEW(arena, int, tally.pieces);
-    task.list.sums = ARENA_NEW(arena, Scalar, (size_t)tally.pieces * bs);
+    task.list.sums = ARENA_NEW(arena, Scalar, (size_t)LONG_COLUMNS * tally.pieces * bs);
     list_long_rows(arena->device, &task);
   }
   Product product = {.matrix = *matrix, .lanes = product_lanes(entries - tally.entries, rows - tally.rows, bs), .long_rows = task.list};
@@ -105,30 +105,18 @@ void product_apply(Device *device, const Product *product, const Scalar *x, cons
   DEVICE_RUN(device, multiply, &task);
 }
 
-void product_apply_scaled(Device *device, const Product *product, const Scaled *scaled, Scalar *spare)
+void product_apply_scaled(Device *device, const Product *product, const Scaled *scaled)
 {
-  ColumnsTask task = {*product, number_of(scaled->alpha), number_of(scaled->beta), scaled->columns, scaled->x.stride, scaled->y.stride};
-  task.product.x = scaled->x.values;
-  task.product.y = scaled->y.values;
-  if (device->status || scaled->columns == 0) return;
-  if (product->long_rows.count == 0 || scaled->alpha == 0) {
-    if (scaled->columns > 1) { /* the row is read again, and each column pays for a sum over the lanes */
-      task.product.matrix.streamed = false;
-      task.product.lanes = larger(product->lanes / 2, power_of_two_above(strip_height(product->matrix.bs)));
-    }
-    DEVICE_RUN(device, multiply_columns, &task);
-    return;
+  ColumnsTask task = {*product, number_of(scaled->alpha), number_of(scaled->beta), 0, scaled->x.stride, scaled->y.stride};
+  if (scaled->alpha == 0) task.product.long_rows = (LongRows){0};
+  if (scaled->columns > 1) { /* the row is read again, and each column pays for a sum over the lanes */
+    task.product.matrix.streamed = false;
+    task.product.lanes = larger(product->lanes / 2, power_of_two_above(strip_height(product->matrix.bs)));
   }
-
-  /* Long rows need the many lanes that the plain product gives them. Told of no other rows, it does only those. */
-  Product long_rows = *product;
-  long_rows.matrix.pattern.rows = 0;
-  task.columns = 1;
-  task.long_sums = spare;
-  for (int column = 0; column < scaled->columns; column++) {
-    task.product.x = scaled->x.values + column * task.x_stride;
-    task.product.y = scaled->y.values + column * task.y_stride;
-    product_apply(device, &long_rows, task.product.x, NULL, spare);
+  for (int first = 0; first < scaled->columns; first += task.columns) {
+    task.columns = smaller(scaled->columns - first, task.product.long_rows.pieces ? LONG_COLUMNS : INT_MAX);
+    task.product.x = scaled->x.values + first * task.x_stride;
+    task.product.y = scaled->y.values + first * task.y_stride;
     DEVICE_RUN(device, multiply_columns, &task);
   }
 }

@@ -31,5 +31,4 @@ typedef struct {
   int columns;
 } Scaled;
 
-/* `spare` has room for a column of Y. It is used only if the product has long rows. */
-void product_apply_scaled(Device *device, const Product *product, const Scaled *scaled, Scalar *spare);
+void product_apply_scaled(Device *device, const Product *product, const Scaled *scaled);

@@ -54,8 +54,10 @@ typedef struct {
   int count, pieces;
   LongRow *rows;
   int *owners;  /* for each piece, its place in `rows` */
-  Scalar *sums; /* for each piece, one for each row of a block */
+  Scalar *sums; /* for each of LONG_COLUMNS vectors and each piece, one for each row of a block */
 } LongRows;
+
+enum { LONG_COLUMNS = 8 };
 
 /* A warp takes a piece in four chunks. */
 PURE_FN int piece_columns(int bs)
@@ -116,9 +118,6 @@ typedef struct {
   int first;        /* the rows before this have their results already */
   const int *order; /* one in which every row follows those it depends on; NULL for natural order */
 } Fold;
-
-/* Waiting for each dependency in turn takes a lane over a microsecond for each. A long row looks at this many at once. */
-enum { SKIMMED = 16 };
 
 /* A row's place among its dependencies, and its result so far. It starts as zeros. */
 typedef struct {
@@ -215,7 +214,6 @@ typedef struct {
   Number alpha, beta;
   int columns;
   size_t x_stride, y_stride;
-  const Scalar *long_sums; /* A x in the long rows, for a single column; NULL to sum them like the others */
 } ColumnsTask;
 
 /* Value p of a matrix is the sum of the inputs source[start[p]] to source[start[p + 1] - 1]. NULL is the identity. */

@@ -17,13 +17,15 @@ static inline PetscErrorCode ExpectColumns(KSP ksp, Mat A, double tolerance)
   PetscCall(MatMatMult(G, X, MAT_INITIAL_MATRIX, 1, &Y));
   PetscCall(MatCreateVecs(A, &x, &y));
   PetscCall(VecDuplicate(x, &wanted));
-  PetscCall(MatGetColumnVector(B, y, 7));
-  PetscCall(KSPSolve(ksp, y, wanted));
-  PetscCall(MatGetColumnVector(X, x, 7));
-  PetscCall(ExpectClose(x, wanted, tolerance));
-  PetscCall(MatMult(A, x, wanted));
-  PetscCall(MatGetColumnVector(Y, y, 7));
-  PetscCall(ExpectClose(y, wanted, tolerance));
+  for (int c = 0; c < 9; c++) {
+    PetscCall(MatGetColumnVector(B, y, c));
+    PetscCall(KSPSolve(ksp, y, wanted));
+    PetscCall(MatGetColumnVector(X, x, c));
+    PetscCall(ExpectClose(x, wanted, tolerance));
+    PetscCall(MatMult(A, x, wanted));
+    PetscCall(MatGetColumnVector(Y, y, c));
+    PetscCall(ExpectClose(y, wanted, tolerance));
+  }
   for (Vec *all[] = {&x, &y, &wanted, NULL}, **v = all; *v; v++) PetscCall(VecDestroy(*v));
   for (Mat *all[] = {&B, &X, &Y, NULL}, **m = all; *m; m++) PetscCall(MatDestroy(*m));
   return 0;

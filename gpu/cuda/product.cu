@@ -1,5 +1,6 @@
 /* Kernels for the matrix-vector product: a team for each ordinary row, and a warp for each piece of a long one. */
 #include "dots.cuh"
+#include "pieces.cuh"
 #include "../rows/product.h"
 
 enum { THREADS = 128 };
@@ -47,7 +48,6 @@ static __global__ void __launch_bounds__(DOT_THREADS)
   if (grid_sums<2>(dots, partial_sums, turns)) store_product_dot(&task.dots, (int)threadIdx.x, dots[0]);
 }
 
-/* The first blocks take the pieces, and the warp that finishes a row's last one adds them up, always in the same order. */
 template <int STRIP>
 static __global__ void __launch_bounds__(THREADS) long_rows_kernel(const __grid_constant__ ProductTask task, unsigned piece_blocks)
 {
@@ -58,18 +58,12 @@ static __global__ void __launch_bounds__(THREADS) long_rows_kernel(const __grid_
   const int piece = (int)(blockIdx.x * (THREADS / WARP) + threadIdx.x / WARP);
   if (piece >= task.long_rows.pieces) return;
   multiply_piece(STRIP, &task, piece, warp);
-  LongRow *owner = task.long_rows.rows + task.long_rows.owners[piece];
-  const unsigned last = piece_count(&task.matrix.pattern, task.matrix.bs, owner->row) - 1;
-  __threadfence();
-  warp_sync();
-  if (!warp_any(warp.lane == 0 && atomicInc(&owner->finished, last) == last)) return;
-  __threadfence();
-  add_pieces(&task, owner, warp);
+  if (const LongRow *owner = finish_piece(&task, piece, 1)) add_pieces(&task, owner, warp);
 }
 
 template <int STRIP, bool ONE_CHUNK> static void launch_product(Device *device, const ProductTask *task)
 {
-  const unsigned piece_blocks = (task->long_rows.pieces + THREADS / WARP - 1) / (THREADS / WARP);
+  const unsigned piece_blocks = blocks_for_pieces(task->long_rows.pieces, THREADS);
   const Launch how = {"the product", (int64_t)piece_blocks * THREADS + (int64_t)task->matrix.pattern.rows * task->lanes, THREADS, 0, true};
   if (piece_blocks) launch(device, how, long_rows_kernel<STRIP>, *task, piece_blocks);
   else if (task->dots.partner) launch_with_dots<dots_kernel<STRIP, ONE_CHUNK>>(device, how.name, how.threads, task);

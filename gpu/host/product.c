@@ -27,7 +27,12 @@ void host_multiply(Device *device, const ProductTask *task)
 
 ROW_FN void multiply_columns_rows(int strip, const ColumnsTask task)
 {
-  for (int row = 0; row < task.product.matrix.pattern.rows; row++) multiply_columns_row(strip, true, &task, row, alone);
+  for (int row = 0; row < task.product.matrix.pattern.rows; row++) multiply_columns_row(strip, GROUP_COLUMNS(strip), &task, row, alone);
+  for (int column = 0; column < task.columns; column++) {
+    const ProductTask one = pieces_of_column(&task, column);
+    for (int piece = 0; piece < one.long_rows.pieces; piece++) multiply_piece(strip, &one, piece, alone);
+  }
+  for (int i = 0; i < task.product.long_rows.count; i++) add_scaled_pieces(&task, task.product.long_rows.rows + i, alone);
 }
 
 void host_multiply_columns(Device *device, const ColumnsTask *task)

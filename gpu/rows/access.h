@@ -37,6 +37,40 @@ ROW_FN int find(const int *list, int begin, int end, int wanted)
   return list[begin] == wanted ? begin : -1;
 }
 
+/* Which of `count` ranges holds the place, given where each begins. */
+ROW_FN int range_of(const int *first, int count, int place)
+{
+  return lower_bound(first, 0, count, place + 1) - 1;
+}
+
+/* Loops over a pattern's entries share out its long rows. A row's team stops at the first multiple of STRETCH_ENTRIES, and
+   the teams of the first rows take the stretches that begin at those multiples. */
+enum { STRETCH_ENTRIES = 256 };
+
+typedef struct {
+  int row, begin, end; /* the row is negative after the last */
+  int64_t next;        /* the multiple that comes next */
+} Stretch;
+
+ROW_FN Stretch stretch_from(const Pattern *p, int row, int begin, int64_t next)
+{
+  const Stretch stretch = {row, begin, begin + smaller(p->start[row + 1] - begin, STRETCH_ENTRIES - begin % STRETCH_ENTRIES), next};
+  return stretch;
+}
+
+ROW_FN Stretch next_stretch(const Pattern *p, Stretch last)
+{
+  for (int64_t multiple = last.next; multiple * STRETCH_ENTRIES < p->entries; multiple += p->rows) {
+    const int begin = (int)multiple * STRETCH_ENTRIES, row = range_of(p->start, p->rows, begin);
+    if (p->start[row] < begin) return stretch_from(p, row, begin, multiple + p->rows);
+  }
+  last.row = -1;
+  return last;
+}
+
+#define FOR_EACH_STRETCH(s, pattern, own_row)                                                                                              \
+  for (Stretch s = stretch_from(pattern, own_row, (pattern)->start[own_row], own_row); (s).row >= 0; (s) = next_stretch(pattern, s))
+
 ROW_FN int renamed(const int *names, int index)
 {
   return names ? FETCH(names + index) : index;

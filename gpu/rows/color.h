@@ -69,22 +69,27 @@ ROW_FN void first_fit_take(const ColorTask *t, int vertex, Cursor *cursor, int c
   while (is_taken(t, vertex, cursor, cursor->value)) cursor->value++;
 }
 
-/* Far from a long list's end, takes the next SKIMMED colours if all are known and quick, and their turns came `before`. */
-ROW_FN bool skim_colors(const ColorTask *t, int vertex, int before, Cursor *cursor)
+/* More at once would take registers from the short lists' walk. */
+enum { SKIMMED_COLORS = 4, LEAST_SKIMMED_LIST = 64 };
+
+/* Far from a long list's end, passes over a few vertices if each has a later turn, or a quick colour that is known. */
+ROW_FN bool skim_colors(const ColorTask *t, int turn, int vertex, Cursor *cursor)
 {
   uint64_t taken = 0;
-  bool all = cursor->end - cursor->entry >= 4 * SKIMMED;
+  bool all = cursor->end - cursor->entry >= LEAST_SKIMMED_LIST;
   if (!all) return false;
-  for (int k = 0; k < SKIMMED; k++) {
+  for (int k = 0; k < SKIMMED_COLORS; k++) {
     const int other = FETCH(t->lists.col + cursor->entry + k);
-    const unsigned color = renamed(t->turn, other) < before ? peek_int(t->fold.results + other) : -1;
-    all &= color < QUICK_COLORS;
-    taken |= 1ULL << color % QUICK_COLORS;
+    const bool earlier = renamed(t->turn, other) < turn;
+    const unsigned color = peek_int(t->fold.results + (earlier ? other : vertex));
+    all &= !earlier || color < QUICK_COLORS;
+    taken |= (uint64_t)earlier << color % QUICK_COLORS;
+    if (!t->turn) all &= earlier; /* the walk stops at the first later one */
   }
   if (!all) return false;
   cursor->taken |= taken;
-  cursor->entry += SKIMMED;
-  first_fit_take(t, vertex, cursor, lowest_bit(taken));
+  cursor->entry += SKIMMED_COLORS;
+  if (taken) first_fit_take(t, vertex, cursor, lowest_bit(taken));
   return true;
 }
 
@@ -95,7 +100,7 @@ ROW_FN int first_fit_next(const ColorTask *t, int vertex, Cursor *cursor)
   const int turn = renamed(t->turn, vertex), window = t->lists_of.start ? 64 : 0;
   for (;;) {
     while (cursor->entry < cursor->end) {
-      if (skim_colors(t, vertex, turn - window, cursor)) continue;
+      if (skim_colors(t, turn, vertex, cursor)) continue;
       const int other = FETCH(t->lists.col + cursor->entry++), gap = turn - renamed(t->turn, other);
       if (gap > window) return other;
       if (gap > 0) cursor->postponed |= 1ULL << (window - gap);

@@ -20,14 +20,15 @@ ROW_FN void emit_entry(const RebuildTask *t, int row, int col)
 /* Entries land in any order within their new row, and are sorted afterwards. */
 ROW_FN void emit_entries_row(const RebuildTask *t, int row, Team team)
 {
-  const int split = t->how.split, merge = t->how.merge, begin = t->from.start[row], end = t->from.start[row + 1];
+  const int split = t->how.split, merge = t->how.merge;
   for (int r = team.lane; t->how.diagonal && r < split; r += team.size) emit_entry(t, row * split + r, row * split + r);
-  for (int k = begin + team.lane; k < end; k += team.size) {
-    const int col = t->from.col[k];
-    if (merge > 1 && k > begin && t->from.col[k - 1] / merge == col / merge) continue;
-    for (int r = 0; r < split; r++)
-      for (int c = 0; c < split; c++) emit_entry(t, row * split + r, col * split + c);
-  }
+  FOR_EACH_STRETCH (s, &t->from, row)
+    for (int k = s.begin + team.lane; k < s.end; k += team.size) {
+      const int col = t->from.col[k];
+      if (merge > 1 && k > t->from.start[s.row] && t->from.col[k - 1] / merge == col / merge) continue;
+      for (int r = 0; r < split; r++)
+        for (int c = 0; c < split; c++) emit_entry(t, s.row * split + r, col * split + c);
+    }
 }
 
 ROW_FN void drop_repeats_row(const RepeatsTask *t, int row, Team team)
@@ -45,10 +46,11 @@ ROW_FN void drop_repeats_row(const RepeatsTask *t, int row, Team team)
 ROW_FN void find_asymmetry_row(const AsymmetryTask *t, int row, Team team)
 {
   const Pattern *p = &t->pattern;
-  for (int k = p->start[row] + team.lane; k < p->start[row + 1]; k += team.size) {
-    const int col = p->col[k];
-    if (find(p->col, p->start[col], p->start[col + 1], row) < 0) post_int(t->found, 1);
-  }
+  FOR_EACH_STRETCH (s, p, row)
+    for (int k = s.begin + team.lane; k < s.end; k += team.size) {
+      const int col = p->col[k];
+      if (find(p->col, p->start[col], p->start[col + 1], s.row) < 0) post_int(t->found, 1);
+    }
 }
 
 /* A group's windows are a hash table. Which slot a window gets may vary between runs; the column it gives does not. */

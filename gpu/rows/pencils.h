@@ -56,11 +56,11 @@ ROW_FN void name_pencils_row(const PencilTask *t, int place, Team team)
 
 ROW_FN void find_needs_row(const PencilTask *t, int row, Team team)
 {
-  const int own = t->pencil[row];
-  for (int k = t->graph.start[row] + team.lane; k < t->graph.start[row + 1] && t->graph.col[k] < row; k += team.size) {
-    const int other = t->pencil[t->graph.col[k]], slabs_back = t->slab_of[own] - t->slab_of[other];
-    if (slabs_back > 0) atomic_max(slabs_back == 1 ? &t->needs[own].previous : &t->needs[own].older, other + 1);
-  }
+  FOR_EACH_STRETCH (s, &t->graph, row)
+    for (int k = s.begin + team.lane; k < s.end && t->graph.col[k] < s.row; k += team.size) {
+      const int own = t->pencil[s.row], other = t->pencil[t->graph.col[k]], slabs_back = t->slab_of[own] - t->slab_of[other];
+      if (slabs_back > 0) atomic_max(slabs_back == 1 ? &t->needs[own].previous : &t->needs[own].older, other + 1);
+    }
 }
 
 /* Runs over the stages. Those that follow each other in one level of one pencil count together. */

@@ -88,14 +88,21 @@ ROW_FN void multiply_piece(int strip, const ProductTask *t, int piece, Team team
   }
 }
 
-ROW_FN void add_pieces(const ProductTask *t, const LongRow *owner, Team team)
+/* Of row r of a long block row. */
+ROW_FN Scalar sum_pieces(const ProductTask *t, const LongRow *owner, int r, Team team)
 {
   const int bs = t->matrix.bs, pieces = piece_count(&t->matrix.pattern, bs, owner->row);
   const Scalar *sums = t->long_rows.sums + (size_t)owner->first_piece * bs;
-  for (int r = 0; r < bs; r++) {
-    Scalar sum = MAKE_SCALAR(0.0, 0.0);
-    for (int piece = team.lane; piece < pieces; piece += team.size) sum += sums[(size_t)piece * bs + r];
-    team_sums(team, 1, &sum);
-    if (team.lane == 0) store_result(t, owner->row * bs + r, sum);
+  Scalar sum = MAKE_SCALAR(0.0, 0.0);
+  for (int piece = team.lane; piece < pieces; piece += team.size) sum += sums[(size_t)piece * bs + r];
+  team_sums(team, 1, &sum);
+  return sum;
+}
+
+ROW_FN void add_pieces(const ProductTask *t, const LongRow *owner, Team team)
+{
+  for (int r = 0; r < t->matrix.bs; r++) {
+    const Scalar sum = sum_pieces(t, owner, r, team);
+    if (team.lane == 0) store_result(t, owner->row * t->matrix.bs + r, sum);
   }
 }

@@ -3,6 +3,9 @@
 #include "../schedule_tasks.h"
 #include "access.h"
 
+/* Waiting for each dependency in turn takes a lane over a microsecond for each. A long row looks at this many at once. */
+enum { SKIMMED = 16 };
+
 /* Takes the next SKIMMED neighbours' results if all are known. */
 ROW_FN bool skim(const Pattern *graph, const int *results, int row, int rise, Cursor *cursor)
 {
@@ -43,12 +46,6 @@ ROW_FN void find_level_take(const LevelTask *t, int row, Cursor *cursor, int lev
 {
   (void)t, (void)row;
   cursor->value = larger(cursor->value, level + 1);
-}
-
-/* Which of `count` ranges holds the place, given where each begins. */
-ROW_FN int range_of(const int *first, int count, int place)
-{
-  return lower_bound(first, 0, count, place + 1) - 1;
 }
 
 ROW_FN bool shares_level(const StageTask *t, int row, int earlier)

@@ -191,13 +191,6 @@ PetscErrorCode OperatorApply(const Operator *op, const Scalar *x, const Scalar *
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static void ApplyHalf(Device *device, const Product *half, Scaled scaled)
-{
-  const size_t rows = (size_t)half->matrix.pattern.rows * half->matrix.bs;
-
-  product_apply_scaled(device, half, &scaled, half->long_rows.count ? DeviceStaging(STAGING_SLOTS - 1, rows) : NULL);
-}
-
 /* The diagonal block takes all columns at once, and the halo one at a time. */
 PetscErrorCode OperatorApplyScaled(const Operator *op, const Scaled *s)
 {
@@ -205,20 +198,20 @@ PetscErrorCode OperatorApplyScaled(const Operator *op, const Scaled *s)
 
   PetscFunctionBegin;
   PetscCall(DeviceBegin(EVENT_MULT));
-  if (!halo) ApplyHalf(op->device, &op->diagonal, *s);
+  if (!halo) product_apply_scaled(op->device, &op->diagonal, s);
   for (int c = 0; halo && c < s->columns; c++) {
     const Columns x = {s->x.values + c * s->x.stride}, y = {s->y.values + c * s->y.stride}, ghosts = {halo->ghosts.device};
 
     if (op->transposed) {
-      ApplyHalf(op->device, &op->off_diagonal, (Scaled){s->alpha, 0, x, ghosts, 1});
+      product_apply_scaled(op->device, &op->off_diagonal, &(Scaled){s->alpha, 0, x, ghosts, 1});
       HaloReturnBegin(halo);
-      if (c == 0) ApplyHalf(op->device, &op->diagonal, *s);
+      if (c == 0) product_apply_scaled(op->device, &op->diagonal, s);
       PetscCall(HaloReturnEnd(halo, op->shared_places, y.values));
     } else {
       HaloFetchBegin(halo, op->shared_places, x.values);
-      if (c == 0) ApplyHalf(op->device, &op->diagonal, *s);
+      if (c == 0) product_apply_scaled(op->device, &op->diagonal, s);
       PetscCall(HaloFetchEnd(halo));
-      if (halo->ghosts.count) ApplyHalf(op->device, &op->off_diagonal, (Scaled){s->alpha, 1, ghosts, y, 1});
+      if (halo->ghosts.count) product_apply_scaled(op->device, &op->off_diagonal, &(Scaled){s->alpha, 1, ghosts, y, 1});
     }
   }
   PetscCall(DeviceEnd(EVENT_MULT, s->columns * ProductFlops(op)));
