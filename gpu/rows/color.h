@@ -70,7 +70,7 @@ ROW_FN void first_fit_take(const ColorTask *t, int vertex, Cursor *cursor, int c
 }
 
 /* More at once would take registers from the short lists' walk. */
-enum { SKIMMED_COLORS = 4, LEAST_SKIMMED_LIST = 64 };
+enum { SKIMMED_COLORS = 3, LEAST_SKIMMED_LIST = 64 };
 
 /* Far from a long list's end, passes over a few vertices if each has a later turn, or a quick colour that is known. */
 ROW_FN bool skim_colors(const ColorTask *t, int turn, int vertex, Cursor *cursor)
