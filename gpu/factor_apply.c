@@ -75,6 +75,7 @@ void factor_apply(Factor *factor, Application how, int count, Columns b, Columns
 
   SweepTask both = {
       .wait = factor_sweeps_wait(factor), .wide = count == 1 && factor_sweeps_wide(factor), .work_stride = work_stride(factor)};
+  both.inverse_pivots = factor->inverse_pivots;
   Scalar *halfway = factor->work, *solution = factor->work + both.work_stride * factor->work_columns;
   for (int first = 0; first < count; first += MOST_COLUMNS) {
     both.columns = smaller(count - first, MOST_COLUMNS);
@@ -84,7 +85,6 @@ void factor_apply(Factor *factor, Application how, int count, Columns b, Columns
     forward.user_stride = b.stride;
     forward.solved = backward.other = halfway;
     backward.backward = true;
-    backward.inverse_pivots = factor->inverse_pivots;
     backward.transposed_pivots = transposed;
     backward.home = transposed ? factor->row_home : factor->col_home;
     backward.x = x.values + first * x.stride;

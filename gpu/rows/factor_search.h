@@ -21,7 +21,7 @@ ROW_FN Finder open_finder(const int *col, int count, int *table)
 ROW_FN void find_several(Finder in, int count, const int *wanted, int *places)
 {
   UNROLL
-  for (int k = 0; k < count; k++) places[k] = in.table ? smaller(in.table[wanted[k]], in.count - 1) : 0;
+  for (int k = 0; k < count; k++) places[k] = in.table ? smaller(in.table[larger(wanted[k], 0)], in.count - 1) : 0;
   for (int left = in.table ? 1 : in.count; left > 1; left -= left >> 1) {
     const int *ahead = in.col + (left >> 1);
     UNROLL
