@@ -115,8 +115,8 @@ void product_apply_scaled(Device *device, const Product *product, const Scaled *
   }
   for (int first = 0; first < scaled->columns; first += task.columns) {
     task.columns = smaller(scaled->columns - first, task.product.long_rows.pieces ? LONG_COLUMNS : INT_MAX);
-    task.product.x = scaled->x.values + first * task.x_stride;
-    task.product.y = scaled->y.values + first * task.y_stride;
+    task.product.x = first ? scaled->x.values + first * task.x_stride : scaled->x.values; /* either may be NULL if unused */
+    task.product.y = first ? scaled->y.values + first * task.y_stride : scaled->y.values;
     DEVICE_RUN(device, multiply_columns, &task);
   }
 }

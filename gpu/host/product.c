@@ -28,7 +28,7 @@ void host_multiply(Device *device, const ProductTask *task)
 ROW_FN void multiply_columns_rows(int strip, const ColumnsTask task)
 {
   for (int row = 0; row < task.product.matrix.pattern.rows; row++) multiply_columns_row(strip, GROUP_COLUMNS(strip), &task, row, alone);
-  for (int column = 0; column < task.columns; column++) {
+  for (int column = 0; task.product.long_rows.pieces && column < task.columns; column++) {
     const ProductTask one = pieces_of_column(&task, column);
     for (int piece = 0; piece < one.long_rows.pieces; piece++) multiply_piece(strip, &one, piece, alone);
   }

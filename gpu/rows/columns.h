@@ -55,7 +55,7 @@ ROW_FN ProductTask pieces_of_column(const ColumnsTask *t, int column)
 {
   ProductTask one = t->product;
   one.x += column * t->x_stride;
-  if (one.long_rows.pieces) one.long_rows.sums += (size_t)column * one.long_rows.pieces * one.matrix.bs;
+  one.long_rows.sums += (size_t)column * one.long_rows.pieces * one.matrix.bs;
   return one;
 }
 
