@@ -17,7 +17,8 @@ if(GPUAIJ_SANITIZE AND CMAKE_C_COMPILER_ID STREQUAL Clang)
   target_link_libraries(fuzz_reader PRIVATE fuzz_target)
   set(corpus ${CMAKE_CURRENT_BINARY_DIR}/corpus)
   file(MAKE_DIRECTORY ${corpus})
-  add_runs(fuzz_reader RANKS 1 COMMAND $<TARGET_FILE:fuzz_reader> -seed=1 -runs=100000 -timeout=60 -verbosity=0 -malloc_limit_mb=64
+  # Leaks are looked for at the end. A check in mid-run would stop at those of MPI.
+  add_runs(fuzz_reader RANKS 1 COMMAND $<TARGET_FILE:fuzz_reader> -seed=1 -runs=100000 -timeout=60 -verbosity=0 -malloc_limit_mb=64 -detect_leaks=0
            -dict=${CMAKE_CURRENT_SOURCE_DIR}/fuzz_reader.dict ${corpus} ${CMAKE_CURRENT_SOURCE_DIR}/corpus)
 endif()
 
