@@ -25,7 +25,7 @@ typedef struct {
 
 typedef struct {
   int index[2 * MAX_DEPTH]; /* into the vector; negative past the row's end */
-  Scalar value[MAX_DEPTH][MAX_STRIP];
+  Scalar value[2 * MAX_DEPTH][MAX_STRIP];
   uint32_t words[2 * MAX_STRIP][SCALAR_PARTS]; /* instead, in wide shapes: narrow values as they are stored, in half the registers */
   Storage storage;
 } Chunk;
