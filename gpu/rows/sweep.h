@@ -62,8 +62,7 @@ ROW_FN int gate_of(const Slices *slices, int slice)
 ROW_FN void prepare_opposite(int strip, const SweepTask *t, int row, int column, Team team)
 {
   const int bs = block_size(strip, &t->triangle);
-  for (int c = team.lane; c < bs; c = next_in_block(strip, c, team))
-    t->other[column * t->work_stride + (size_t)row * bs + c] = pending_value();
+  for (int c = team.lane; c < bs; c = next_in_block(strip, c, team)) t->other[column * t->work_stride + (row * bs + c)] = pending_value();
 }
 
 /* All that can be is done before the wait, since each instruction after it adds to every level's time. The entries
