@@ -1,5 +1,6 @@
 /* Sweeps over wide levels agree with PETSc's ILU, in each form that their kernel takes. */
 #include "compare.h"
+#include "deep_matrices.h"
 
 #define SINGLE "-pc_gpuilu_precision single"
 
@@ -15,11 +16,7 @@ static PetscErrorCode LayeredMatrix(Layers l, Mat *A)
   PetscScalar values[256];
   PetscInt cols[256];
 
-  PetscCall(MatCreate(PETSC_COMM_WORLD, A));
-  PetscCall(MatSetSizes(*A, rows, rows, rows, rows));
-  PetscCall(MatSetBlockSize(*A, bs));
-  PetscCall(MatSetType(*A, MATAIJ));
-  PetscCall(MatSeqAIJSetPreallocation(*A, (2 * l.reach + 1) * bs, NULL));
+  PetscCall(NewSquare(rows / bs, bs, 2 * l.reach + 1, A));
   for (PetscInt row = 0; row < rows; row++) {
     const PetscInt layer = row / bs / width, place = row / bs % width;
     int count = 0;
