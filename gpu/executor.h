@@ -16,7 +16,6 @@
   X(list_long_rows, LongRowsTask)                                                                                                          \
   X(gather_values, GatherTask)                                                                                                             \
   X(sum_sources, SumTask)                                                                                                                  \
-  X(edit_values, EditTask)                                                                                                                 \
   X(mark_dense, DenseTask)                                                                                                                 \
   X(list_dense, DenseTask)                                                                                                                 \
   X(move_indices, IndexTask)                                                                                                               \
@@ -40,8 +39,6 @@ struct Executor {
   void (*release)(Device *, Memory, void *);
   size_t (*free_bytes)(Device *);
   Place (*locate)(Device *, const void *);
-  bool (*pin)(Device *, void *host, size_t bytes); /* false if the memory stays as it was */
-  void (*unpin)(Device *, void *host);
   void (*copy)(Device *, void *to, const void *from, size_t bytes);
   void (*fill)(Device *, void *to, int byte, size_t bytes);
   void (*mark)(Device *);

@@ -87,14 +87,6 @@ void mirror_set_values(Mirror *mirror, const Scalar *host_values)
   arena_release(&scratch);
 }
 
-void mirror_edit(Mirror *mirror, const Edit *edit)
-{
-  const Matrix *matrix = &mirror->matrix;
-  DEVICE_RUN(mirror->arena.device, edit_values, matrix->pattern.rows, pattern_lanes(&matrix->pattern, matrix->bs),
-             &(EditTask){*matrix, *edit});
-  mirror->transposed.current = false;
-}
-
 const Product *mirror_product(Mirror *mirror, bool transposed)
 {
   Device *device = mirror->arena.device;

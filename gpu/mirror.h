@@ -35,8 +35,6 @@ void mirror_free(Mirror *mirror);
 Scalar *mirror_open_values(const Mirror *mirror, Arena *scratch, bool keep);
 void mirror_close_values(Mirror *mirror, Scalar *values);
 
-void mirror_edit(Mirror *mirror, const Edit *edit);
-
 /* Becomes the mirror of the AIJ matrix, without blocks, that mirror->matrix then describes. */
 void mirror_set_dense(Mirror *mirror, Device *device, const Dense *dense);
 

@@ -230,19 +230,6 @@ typedef struct {
   bool add;
 } SumTask;
 
-typedef enum { EDIT_ZERO, EDIT_SCALE, EDIT_SHIFT, EDIT_SIDES } EditKind;
-
-typedef struct {
-  EditKind kind;
-  Number amount;              /* of a scaling or a shift */
-  const Scalar *left, *right; /* the factors of the rows and of the columns; either may be NULL */
-} Edit;
-
-typedef struct {
-  Matrix matrix;
-  Edit edit;
-} EditTask;
-
 /* Element (r, c) is values[r * down + c * across]. */
 typedef struct {
   const Scalar *values;

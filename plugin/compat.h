@@ -57,13 +57,6 @@ typedef PetscErrorCode KSPOrthogonalizationFn(KSP, PetscInt);
   #define MatDenseRestoreArrayWriteAndMemType MatDenseRestoreArrayWrite
 #endif
 
-/* From 3.22, the server of -mpi_linear_solver_server keeps matrices in shared memory, which PetscFree() never sees. */
-#if PETSC_VERSION_GE(3, 22, 0)
-  #define MATRICES_MAY_BE_SHARED PCMPIServerActive
-#else
-  #define MATRICES_MAY_BE_SHARED PETSC_FALSE
-#endif
-
 /* Newer releases keep AIJ's plan of COO assembly in an object that is composed with the matrix, and so can be dropped. */
 #define HOST_COO_PLAN "__PETSc_MatCOOStruct_Host"
 #define HOST_COO_PLAN_IS_COMPOSED PETSC_VERSION_GE(3, 21, 0)

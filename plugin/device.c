@@ -2,7 +2,6 @@
 #include "device.h"
 #include "gpu/executor.h"
 #include "gpu/threads.h"
-#include "pinned.h"
 
 typedef enum { CHOOSE_AUTO, CHOOSE_CUDA, CHOOSE_HOST } Choice;
 
@@ -64,8 +63,7 @@ PetscErrorCode DeviceInitialize(void)
       [EVENT_PATTERN] = "GpuaijPattern",   [EVENT_VALUES] = "GpuaijValues",       [EVENT_MULT] = "GpuaijMult",
       [EVENT_ANALYSE] = "GpuaijAnalyse",   [EVENT_FACTOR] = "GpuaijFactor",       [EVENT_SWEEP] = "GpuaijSweep",
       [EVENT_COLOR] = "GpuaijColor",       [EVENT_VECTOR_PASS] = "GpuaijVecPass", [EVENT_VECTOR_IN] = "GpuaijVecIn",
-      [EVENT_VECTOR_OUT] = "GpuaijVecOut", [EVENT_ASSEMBLE] = "GpuaijAssemble",   [EVENT_EDIT] = "GpuaijEdit",
-      [EVENT_DENSE] = "GpuaijFromDense"};
+      [EVENT_VECTOR_OUT] = "GpuaijVecOut", [EVENT_ASSEMBLE] = "GpuaijAssemble",   [EVENT_DENSE] = "GpuaijFromDense"};
   PetscInt choice = CHOOSE_AUTO;
 
   PetscFunctionBegin;
@@ -92,7 +90,6 @@ PetscErrorCode DeviceFinalize(void)
 {
   PetscFunctionBegin;
   plugin.initialized = PETSC_FALSE;
-  UnpinAll();
   arena_release(&plugin.staging_arena);
   PetscCall(PetscArrayzero(plugin.staging_scalars, STAGING_SLOTS));
   PetscCall(PetscArrayzero(plugin.staging, STAGING_SLOTS));

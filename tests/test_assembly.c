@@ -1,4 +1,4 @@
-/* Assembly by COO, and the edits that follow it, change the host and the device together without copying to the device. */
+/* Assembly by COO changes the host and the device together without copying to the device. */
 #include "buffers.h"
 
 /* Entries as they come from elements: out of order, repeated, partly in other ranks' rows, and some left out. */
@@ -176,7 +176,7 @@ static PetscErrorCode WriteToArray(Mat A)
   return MatSeqAIJRestoreArray(block, &values);
 }
 
-static PetscErrorCode edits_copy_nothing_and_hide_no_later_change(void)
+static PetscErrorCode edits_between_assemblies_hide_no_later_change(void)
 {
   for (int s = 0; s < COUNT(shapes); s++) {
     Pair p;
@@ -186,14 +186,11 @@ static PetscErrorCode edits_copy_nothing_and_hide_no_later_change(void)
       if (edit == 1 && shapes[s].cols) continue;
       PetscCall(SetValues(&p, INSERT_VALUES, 1));
       PetscCall(ExpectSameProducts(p.G, p.A));
-      const int uploads = Uploads();
       for (int i = 0; i < 2; i++) PetscCall(Edit(i ? p.A : p.G, edit));
       PetscCall(ExpectSameMatrix(p.G, p.A));
       for (int i = 0; i < 4; i++) PetscCall(Edit(i % 2 ? p.A : p.G, i / 2 ? 0 : edit));
       PetscCall(SetValues(&p, ADD_VALUES, 1));
       PetscCall(ExpectSameMatrix(p.G, p.A));
-      /* To shift a block without rows, PETSc gives it a new pattern. */
-      EXPECT(Uploads() == uploads || (shapes[s].idle_rank && rank == 1), "edit %d of shape %d was followed by a copy", edit, s);
 
       for (int after_coo = 0; after_coo < 2; after_coo++) {
         for (int i = 0; i < 2; i++) PetscCall(Edit(i ? p.A : p.G, edit));
@@ -369,8 +366,8 @@ static PetscErrorCode long_rows_may_come_backwards(void)
   return Close(&p);
 }
 
-/* Large enough for the host's values to be pinned. A new entry then makes PETSc free them, and use their address again. */
-static PetscErrorCode pinned_values_may_be_freed_at_any_time(void)
+/* A new entry makes PETSc free the host's values, and use their address again. */
+static PetscErrorCode values_may_be_freed_at_any_time(void)
 {
   for (int round = 0; round < 2; round++) {
     Pair p;
@@ -413,8 +410,8 @@ static PetscErrorCode mistakes_are_refused_on_every_rank_and_change_nothing(void
 }
 
 MAIN(CASE(values_are_refused_once_their_indices_are_lost), CASE(coo_values_reach_both_copies_and_the_next_factor),
-     CASE(edits_copy_nothing_and_hide_no_later_change), CASE(edits_of_a_hard_coded_aij_hide_no_later_change),
+     CASE(edits_between_assemblies_hide_no_later_change), CASE(edits_of_a_hard_coded_aij_hide_no_later_change),
      CASE(a_shift_may_add_entries_or_leave_the_diagonal_block), CASE(coo_follows_what_the_host_changed),
      CASE(entries_of_other_ranks_can_be_ignored), CASE(a_matrix_may_be_set_up_before_it_gets_its_indices),
      CASE(duplicates_keep_their_indices), CASE(plain_aij_refuses_the_values_or_sums_them_rightly), CASE(long_rows_may_come_backwards),
-     CASE(pinned_values_may_be_freed_at_any_time), CASE(mistakes_are_refused_on_every_rank_and_change_nothing))
+     CASE(values_may_be_freed_at_any_time), CASE(mistakes_are_refused_on_every_rank_and_change_nothing))

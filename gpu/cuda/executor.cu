@@ -41,18 +41,6 @@ static Place locate(Device *device, const void *pointer)
   return attributes.type == cudaMemoryTypeDevice && attributes.device == context_of(device)->index ? PLACE_DEVICE : PLACE_ELSEWHERE;
 }
 
-static bool pin(Device *device, void *host, size_t bytes)
-{
-  const cudaError_t error = cudaHostRegister(host, bytes, cudaHostRegisterDefault);
-  if (error != cudaSuccess) (void)cudaGetLastError();
-  return error == cudaSuccess;
-}
-
-static void unpin(Device *device, void *host)
-{
-  cuda_check(device, cudaHostUnregister(host), "unpinning memory");
-}
-
 static void fill(Device *device, void *to, int byte, size_t bytes)
 {
   cuda_check(device, cudaMemsetAsync(to, byte, bytes, stream_of(device)), "filling memory");
@@ -91,8 +79,6 @@ static const Executor *cuda_executor(void)
   executor.release = cuda_release;
   executor.free_bytes = cuda_free_bytes;
   executor.locate = locate;
-  executor.pin = pin;
-  executor.unpin = unpin;
   executor.copy = cuda_copy;
   executor.fill = fill;
   executor.mark = mark;

@@ -43,18 +43,6 @@ static Place locate(Device *device, const void *pointer)
   return PLACE_DEVICE;
 }
 
-/* Host memory is already all that this executor could ask for. */
-static bool pin(Device *device, void *host, size_t bytes)
-{
-  (void)device, (void)host, (void)bytes;
-  return true;
-}
-
-static void unpin(Device *device, void *host)
-{
-  (void)device, (void)host;
-}
-
 static void copy(Device *device, void *to, const void *from, size_t bytes)
 {
   (void)device;
@@ -158,8 +146,6 @@ static Executor host_executor = {.close = nothing_pending,
                                  .release = release,
                                  .free_bytes = free_bytes,
                                  .locate = locate,
-                                 .pin = pin,
-                                 .unpin = unpin,
                                  .copy = copy,
                                  .fill = fill,
                                  .mark = nothing_pending,

@@ -1,7 +1,6 @@
 /* Assembly on the device. The values are summed into the mirror, and copied to the host before the call returns. */
 #include "assembly.h"
 #include "plugin/array.h"
-#include "plugin/pinned.h"
 #include "plugin/ranks.h"
 #include "subtype.h"
 
@@ -157,7 +156,6 @@ static PetscErrorCode PrepareHalf(Assembly *a, int i)
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-/* Pinning costs more than one copy saves, so it waits until the plan is used again. */
 static PetscErrorCode SumHalf(const Assembly *a, int i)
 {
   const Plan *plan = a->plan;
@@ -172,7 +170,6 @@ static PetscErrorCode SumHalf(const Assembly *a, int i)
   DEVICE_RUN(device, sum_sources, (int)mirror->host_scalars, 1, &task);
   mirror_close_values(mirror, a->sums[i]);
   PetscCall(MatSeqAIJGetArray(a->h.half[i], &host));
-  if (plan->used) PetscCall(PinUntilFreed(host, bytes));
   device_download(device, host, a->sums[i], bytes);
   PetscCall(MatSeqAIJRestoreArray(a->h.half[i], &host));
   PetscFunctionReturn(PETSC_SUCCESS);
@@ -198,7 +195,6 @@ static PetscErrorCode Sum(const Assembly *a)
     PetscCall(SumHalf(a, i));
     if (!waiting) MatMirrorAccept(a->A, a->h.half[i], 1, a->mirrors[i]);
   }
-  a->plan->used = PETSC_TRUE;
   PetscCall(DeviceEnd(EVENT_ASSEMBLE, a->plan->count));
   PetscFunctionReturn(PETSC_SUCCESS);
 }

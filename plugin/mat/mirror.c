@@ -1,7 +1,6 @@
 /* The one mirror of a sequential AIJ, BAIJ or SBAIJ matrix. */
 #include "mirror.h"
 #include "plugin/attach.h"
-#include "plugin/pinned.h"
 
 static const char attached_name[] = "GpuaijMirror";
 
@@ -121,7 +120,6 @@ static PetscErrorCode UploadPattern(MatMirror *mirror, const PatternKey *key, Pe
   }
   mirror->key = *key;
   mirror->fingerprint = 0;
-  mirror->uploads = 0;
   mirror->pattern_version = device->status ? 0 : NewVersion();
   if (device->status) mirror_free(&mirror->gpu);
   PetscCall(DeviceEnd(EVENT_PATTERN, 0));
@@ -171,9 +169,6 @@ static PetscErrorCode UpdatePattern(Mat A, Format format, MatMirror *mirror)
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-/* Pinning and unpinning take as long as four copies at the speed of the bus, so they wait until the values keep changing. */
-enum { UNPINNED_UPLOADS = 3 };
-
 static PetscErrorCode UploadValues(Mat A, Format format, MatMirror *mirror)
 {
   const PetscObjectState state = ((PetscObject)A)->state;
@@ -183,8 +178,6 @@ static PetscErrorCode UploadValues(Mat A, Format format, MatMirror *mirror)
   PetscCall(DeviceBegin(EVENT_VALUES));
   if (format == FORMAT_AIJ) PetscCall(MatSeqAIJGetArrayRead(A, (const PetscScalar **)&values));
   else PetscCall((format == FORMAT_BAIJ ? MatSeqBAIJGetArray : MatSeqSBAIJGetArray)(A, &values));
-  if (mirror->uploads < UNPINNED_UPLOADS) mirror->uploads++;
-  else PetscCall(MatPinValues(A, values));
   mirror_set_values(&mirror->gpu, (const Scalar *)values);
   if (format == FORMAT_AIJ) PetscCall(MatSeqAIJRestoreArrayRead(A, (const PetscScalar **)&values));
   else PetscCall((format == FORMAT_BAIJ ? MatSeqBAIJRestoreArray : MatSeqSBAIJRestoreArray)(A, &values));

@@ -19,7 +19,6 @@ typedef struct {
   uint64_t fingerprint; /* of the pattern, for assembly; 0 until it is needed */
   PetscObjectState state;
   PetscBool values_current;
-  int uploads; /* of values for this pattern, counted until they are pinned */
   struct {
     PetscObjectId parent;
     PetscObjectState parent_state, own_state;

@@ -10,7 +10,6 @@ typedef struct {
   uint64_t fingerprints[2]; /* of the halves' patterns */
   Halo exchange;            /* its ghosts are the values that go to other ranks, and its shared ones those that come */
   const int *sent;          /* which of the caller's values go */
-  PetscBool used;
 } Plan;
 
 /* Collective. Attaches a plan, and raises any device error. The plan takes values once the matrix has exactly these

@@ -4,12 +4,11 @@
      -mat_type gpuaij, -dm_mat_type gpuaij
      -mat_seqaij_type seqaijgpu   for programs that hard-code AIJ
 
-   Assembly by COO and a few edits change the host and the mirror together. Every other operation is AIJ's own, and the mirror notices what
-   it changed. */
+   Assembly by COO changes the host and the mirror together. Every other operation is AIJ's own, and the mirror notices what it
+   changed. */
 #include "subtype.h"
 #include "assembly.h"
 #include "dense_product.h"
-#include "edits.h"
 #include "operator.h"
 #include "orderings.h"
 #include "plugin/array.h"
@@ -320,10 +319,6 @@ static PetscErrorCode MatSetSubtype(Mat A, const Subtype *subtype, PetscBool our
   EXCHANGE(multadd, MatMultAdd_AIJGPU);
   EXCHANGE(multtranspose, MatMultTranspose_AIJGPU);
   EXCHANGE(multtransposeadd, MatMultTransposeAdd_AIJGPU);
-  EXCHANGE(scale, MatScale_AIJGPU);
-  EXCHANGE(shift, MatShift_AIJGPU);
-  EXCHANGE(diagonalscale, MatDiagonalScale_AIJGPU);
-  EXCHANGE(zeroentries, MatZeroEntries_AIJGPU);
   EXCHANGE(duplicate, MatDuplicate_AIJGPU);
   EXCHANGE(load, MatLoad_AIJGPU);
   EXCHANGE(view, MatView_AIJGPU);
