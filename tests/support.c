@@ -3,6 +3,9 @@
 
 PetscMPIInt rank, ranks;
 static char caught_message[2048];
+static const char *skip_reason;
+
+enum { STATUS_SKIPPED = 200 }; /* as in the script `run` */
 
 static PetscErrorCode Catch(MPI_Comm comm, int line, const char *function, const char *file, PetscErrorCode error, PetscErrorType type,
                             const char *message, void *context)
@@ -26,8 +29,15 @@ PetscErrorCode ExpectCaught(PetscErrorCode error, const char text[])
   return 0;
 }
 
+PetscErrorCode SkipCase(const char reason[])
+{
+  skip_reason = reason;
+  return 0;
+}
+
 int RunCases(int argc, char **argv, const Case cases[], int count)
 {
+  static int selected, passed; /* over all calls, since a program may start PETSc again for some of its cases */
   char only[128] = "";
 
   PetscCall(PetscInitialize(&argc, &argv, NULL, NULL));
@@ -37,11 +47,17 @@ int RunCases(int argc, char **argv, const Case cases[], int count)
   PetscCall(PetscOptionsGetString(NULL, NULL, "-only", only, sizeof only, NULL));
   for (int i = 0; i < count; i++) {
     if (!strstr(cases[i].name, only)) continue;
+    skip_reason = NULL;
     PetscCallAbort(PETSC_COMM_WORLD, cases[i].run());
-    PetscCall(PetscPrintf(PETSC_COMM_WORLD, "ok %s\n", cases[i].name));
+    if (skip_reason) PetscCall(PetscPrintf(PETSC_COMM_WORLD, "skipped %s: %s\n", cases[i].name, skip_reason));
+    else PetscCall(PetscPrintf(PETSC_COMM_WORLD, "ok %s\n", cases[i].name));
+    selected++;
+    passed += !skip_reason;
   }
+  if (!selected) PetscCall(PetscPrintf(PETSC_COMM_WORLD, "FAILED: no case has \"%s\" in its name\n", only));
   PetscCall(PetscFinalize());
-  return 0;
+  if (!selected) return EXIT_FAILURE;
+  return passed ? EXIT_SUCCESS : STATUS_SKIPPED;
 }
 
 int Events(const char name[])

@@ -27,7 +27,14 @@ typedef struct {
     #function, function                                                                                                                    \
   }
 
-/* Runs every case, or those whose name contains -only. */
+/* Ends a case as skipped. The condition must be the same on all ranks, and come before anything is allocated. */
+#define SKIP_UNLESS(condition, reason)                                                                                                     \
+  do {                                                                                                                                     \
+    if (!(condition)) return SkipCase(reason);                                                                                             \
+  } while (0)
+PetscErrorCode SkipCase(const char reason[]);
+
+/* Runs every case, or those whose name contains -only, which must select some. If all are skipped, so is the test. */
 int RunCases(int argc, char **argv, const Case cases[], int count);
 #define MAIN(...)                                                                                                                          \
   int main(int argc, char **argv)                                                                                                          \

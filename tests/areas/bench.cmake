@@ -4,7 +4,7 @@ target_link_libraries(test_problems PRIVATE problems)
 set(one_thread env OMP_NUM_THREADS=1 OMP_TOOL=disabled)
 add_host_runs(problems RANKS 1 3 COMMAND ${one_thread} @RANKS@ $<TARGET_FILE:test_problems> ${load} -mesh ${CMAKE_CURRENT_SOURCE_DIR}/cube.msh)
 add_host_runs(bench RANKS 1 2 COMMAND ${one_thread} @RANKS@ $<TARGET_FILE:gpuaij-bench> ${load} -suite cpu -problems hubs,block7 -rows 500)
-add_host_runs(bench_unfit_files RANKS 1 EXPECT "absent.mtx \\|[^\n]*Cannot read.*skew.mtx [^\n]* gpuilu [^\n]*PIVOT.*reservoir:4 [^\n]*speed-up"
+add_host_runs(bench_unfit_files RANKS 1 RAISES_ERRORS
+              EXPECT "absent.mtx \\|[^\n]*Cannot read.*skew.mtx [^\n]* gpuilu [^\n]*PIVOT.*reservoir:4 [^\n]*speed-up"
               COMMAND ${one_thread} @RANKS@ $<TARGET_FILE:gpuaij-bench> ${load} -suite cpu
               -problems ./absent.mtx,${CMAKE_CURRENT_SOURCE_DIR}/corpus/skew.mtx,reservoir:4)
-set_property(TEST host/bench_unfit_files/1 APPEND PROPERTY ENVIRONMENT GPUAIJ_RAISES_ERRORS=1)

@@ -22,22 +22,13 @@ if(GPUAIJ_SANITIZE AND CMAKE_C_COMPILER_ID STREQUAL Clang)
            -dict=${CMAKE_CURRENT_SOURCE_DIR}/fuzz_reader.dict ${corpus} ${CMAKE_CURRENT_SOURCE_DIR}/corpus)
 endif()
 
-# This waits until every area has added its tests.
-function(watch_all_tests)
+function(sanitize_all_tests)
   get_directory_property(tests TESTS)
-  # A test that is judged by its output must still fail on a finding.
-  set_property(TEST ${tests} APPEND PROPERTY FAIL_REGULAR_EXPRESSION "FAILED: findings by")
-
-  # These provoke errors, and PETSc releases nothing as an error unwinds.
-  set(raising ${tests})
-  list(FILTER raising INCLUDE REGEX "/(failures|cholesky_failures|degenerate|allocations|solve_(bad_.*|extremes|stray_files|dashes|info|several_objects|usage))/")
-  set_property(TEST ${raising} APPEND PROPERTY ENVIRONMENT GPUAIJ_RAISES_ERRORS=1)
-
-  if(GPUAIJ_SANITIZE)
-    set_property(TEST ${tests} APPEND PROPERTY ENVIRONMENT GPUAIJ_WATCH=sanitizers)
-    # These load the library into programs that lack the sanitizers, or into another PETSc.
-    list(FILTER tests INCLUDE REGEX "/(install|archive|clone|python|petsc_tests|moved_petsc|other_petsc_.*)/")
-    set_property(TEST ${tests} PROPERTY DISABLED TRUE)
-  endif()
+  set_property(TEST ${tests} APPEND PROPERTY ENVIRONMENT GPUAIJ_WATCH=sanitizers)
+  # These load the library into programs that lack the sanitizers, or into another PETSc, or crash on purpose.
+  list(FILTER tests INCLUDE REGEX "/(install|archive|clone|python|petsc_tests|moved_petsc|other_petsc_.*|harness)/")
+  set_property(TEST ${tests} PROPERTY DISABLED TRUE)
 endfunction()
-cmake_language(DEFER CALL watch_all_tests)
+if(GPUAIJ_SANITIZE)
+  cmake_language(DEFER CALL sanitize_all_tests) # until every area has added its tests
+endif()

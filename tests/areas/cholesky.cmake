@@ -1,6 +1,4 @@
-foreach(name cholesky cholesky_failures cholesky_nested)
-  add_runs(${name} RANKS 1 3 COMMAND @RANKS@ $<TARGET_FILE:test_${name}> ${load})
-endforeach()
+add_runs(cholesky_failures RAISES_ERRORS)
 
 # The sizes at which a vendor's Cholesky gave up. The backward error must be under 1e-14.
 set(frame $<TARGET_FILE:cholesky> ${load} -pc_type gpucholesky)

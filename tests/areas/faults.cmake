@@ -4,7 +4,7 @@ foreach(name allocations endurance gpu_choice pool uploads)
   target_include_directories(test_${name} PRIVATE ${PROJECT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/include)
   target_link_libraries(test_${name} PRIVATE gpu ${CMAKE_DL_LIBS})
 endforeach()
-add_runs(allocations RANKS 1 2 COMMAND @RANKS@ $<TARGET_FILE:test_allocations>)
+add_runs(allocations RANKS 1 2 RAISES_ERRORS COMMAND @RANKS@ $<TARGET_FILE:test_allocations>)
 add_runs(uploads RANKS 1 2 COMMAND @RANKS@ $<TARGET_FILE:test_uploads>)
 add_runs(newton_steps RANKS 1 COMMAND @RANKS@ $<TARGET_FILE:test_endurance> -only newton)
 if(GPUAIJ_HAS_CUDA) # each of its many waits would last until all other processes have had their turn
@@ -13,10 +13,8 @@ endif()
 add_runs(same_bits RANKS 1 3 COMMAND @RANKS@ $<TARGET_FILE:test_endurance> -only bits)
 add_runs(gpu_choice RANKS 4 COMMAND @RANKS@ $<TARGET_FILE:test_gpu_choice>)
 
-foreach(name twins degenerate)
-  add_runs(${name} RANKS 1 3 COMMAND @RANKS@ $<TARGET_FILE:test_${name}> ${load})
-endforeach()
-add_runs(sharing RANKS 1 2 4 8 16 COMMAND @RANKS@ $<TARGET_FILE:test_sharing> ${load})
+add_runs(degenerate RAISES_ERRORS)
+add_runs(sharing RANKS 1 2 4 8 16)
 
 # These mean nothing on the host.
 function(add_gpu_runs)
