@@ -11,6 +11,8 @@ endforeach()
 set_tests_properties(host/install/1 host/archive/1 PROPERTIES RESOURCE_LOCK install_manifest)
 set_tests_properties(host/clone/1 PROPERTIES PROCESSORS 2)
 
+add_host_runs(options_script RANKS 1 COMMAND ${scripts}/options_script $<TARGET_FILE:gpuaij> $<TARGET_FILE:diffusion>)
+
 # Tells the linter how the outside project's source is compiled.
 add_library(outside OBJECT EXCLUDE_FROM_ALL outside/main.c)
 target_link_libraries(outside PRIVATE gpuaij)
