@@ -19,3 +19,14 @@ endif()
 add_library(gpuaij::cholesky_libraries INTERFACE IMPORTED)
 target_include_directories(gpuaij::cholesky_libraries INTERFACE "${SCOTCH_INCLUDE_DIR}")
 target_link_libraries(gpuaij::cholesky_libraries INTERFACE "${SCOTCH_LIBRARY}" "${SCOTCH_ERROR_LIBRARY}" BLAS::BLAS Threads::Threads)
+
+# Scotch gets threads only if it was built to be safe with them, which PETSc's --download-ptscotch is not.
+if(NOT CMAKE_CROSSCOMPILING)
+  try_run(scotch_probe_status scotch_probe_built "${CMAKE_BINARY_DIR}/scotch_probe" "${CMAKE_CURRENT_LIST_DIR}/scotch_threads.c"
+          LINK_LIBRARIES gpuaij::cholesky_libraries m)
+endif()
+string(COMPARE EQUAL "${scotch_probe_status}" 0 GPUAIJ_SCOTCH_THREADS)
+if(NOT GPUAIJ_SCOTCH_THREADS)
+  message(STATUS "${SCOTCH_LIBRARY} is not known to be thread-safe, so Cholesky's analysis will use one core")
+endif()
+target_compile_definitions(gpuaij::cholesky_libraries INTERFACE GPUAIJ_SCOTCH_THREADS=${GPUAIJ_SCOTCH_THREADS})

@@ -16,7 +16,7 @@ static Tree symbolic_tree(Arena *host, const Mirror *mirror, const int *order)
   Pattern graph = pattern_symmetrize(&scratch, &mirror->matrix.pattern);
   graph.start = arena_download_ints(&scratch, graph.start, (size_t)graph.rows + 1);
   graph.col = arena_download_ints(&scratch, graph.col, graph.entries);
-  if (!order && !host->device->status) order = ordering_dissect(&scratch, &graph, mirror->matrix.bs == 1);
+  if (!order && !host->device->status) order = ordering_reduce_fill(&scratch, &graph, mirror->matrix.bs == 1);
   const Tree tree = host->device->status ? (Tree){0} : tree_build(host, &graph, mirror->matrix.bs, order);
   arena_release(&scratch);
   return tree;

@@ -1,110 +1,49 @@
-/* A fill-reducing ordering, by Scotch's nested dissection. */
+/* The fill-reducing ordering of a Cholesky factorization: nested dissection of the sparse rows, and then the dense rows.
+
+   A dense row joins most of the graph by paths of two edges, which hides every separator from the search. Ordered last,
+   it adds at most one full row to the factor. */
 #include "ordering.h"
-#include <pthread.h>
-#include <semaphore.h>
-#include <stdio.h>
+#include "dissection.h"
 
-#include <scotch.h>
-
-/* Each separator is the smaller of two: a multilevel one, and a level set, which costs little and halves the work on some
-   grids. The level set is not refined: on a tree it is huge, and refining it takes quadratic time. Longer refinement of
-   the other would save a twentieth of the factor, and take a quarter more time. Below a thousand vertices minimum fill
-   is nearly as good as dissection, and much faster. */
-#define SEPARATE "m{rat=0.7,vert=100,low=h{pass=4},asc=f{bal=0.2,pass=2,move=50}}|g{pass=2}"
-#define DISSECTION "n{sep=/(vert>1000)?(" SEPARATE ");,ole=f{cmin=0,cmax=100000,frat=0},ose=s}"
-
-/* Scotch hands half of its threads to each half of a graph, and its random choices follow the threads. So their number
-   depends on the graph alone, and the system spreads them over whatever cores the rank may use. */
-enum { MOST_THREADS = 32, VERTICES_PER_THREAD = 5000 };
-
-typedef struct {
-  SCOTCH_Context context;
-  sem_t gate; /* opens once the context knows how many threads there are */
-} Crew;
-
-typedef struct {
-  Crew *crew;
-  int number;
-  pthread_t thread;
-} Worker;
-
-static void *work(void *argument)
+/* Ten times the root of the size is the customary limit. In a matrix whose rows are all that long, none stands out. */
+static double longest_sparse_row(const Pattern *graph)
 {
-  const Worker *worker = argument;
-  while (sem_wait(&worker->crew->gate)) continue;
-  (void)SCOTCH_contextThreadImport2(&worker->crew->context, worker->number);
-  return NULL;
+  return fmax(10 * sqrt(graph->rows), 3.0 * graph->entries / graph->rows);
 }
 
-/* The threads are our own because Scotch pins those that it starts, and ranks that share cores would pin theirs alike. */
-static bool order_with_threads(SCOTCH_Graph *graph, SCOTCH_Strat *strategy, int threads, SCOTCH_Num *order)
+/* The graph on the vertices whose `number` is not negative, without loops. */
+static Pattern subgraph(Arena *arena, const Pattern *graph, const int *number, int vertices)
 {
-  Worker workers[MOST_THREADS];
-  Crew crew;
-  int started = 1; /* the caller is one */
-  SCOTCH_Graph bound;
-  if (sem_init(&crew.gate, 0, 0) || SCOTCH_contextInit(&crew.context)) return false;
-  for (; started < threads; started++) {
-    workers[started] = (Worker){&crew, started};
-    if (pthread_create(&workers[started].thread, NULL, work, &workers[started])) break;
+  Pattern part = {vertices, vertices, .start = ARENA_HOST(arena, int, vertices + 1), .col = ARENA_HOST(arena, int, graph->entries)};
+  if (!part.start || !part.col) return part;
+  part.start[0] = 0;
+  for (int row = 0; row < graph->rows; row++) {
+    if (number[row] < 0) continue;
+    for (int k = graph->start[row]; k < graph->start[row + 1]; k++) {
+      const int col = graph->col[k], neighbour = vertices == graph->rows ? col : number[col];
+      if (col != row && neighbour >= 0) part.col[part.entries++] = neighbour;
+    }
+    part.start[number[row] + 1] = part.entries;
   }
-  bool failed = SCOTCH_contextThreadImport1(&crew.context, started);
-  for (int i = 1; i < started; i++) (void)sem_post(&crew.gate);
-  failed = failed || SCOTCH_contextThreadImport2(&crew.context, 0);
-  failed =
-      failed || SCOTCH_contextOptionSetNum(&crew.context, SCOTCH_OPTIONNUMDETERMINISTIC, 1) || SCOTCH_contextRandomClone(&crew.context);
-  if (!failed) SCOTCH_contextRandomSeed(&crew.context, 1);
-  (void)SCOTCH_graphInit(&bound);
-  failed =
-      failed || SCOTCH_contextBindGraph(&crew.context, graph, &bound) || SCOTCH_graphOrder(&bound, strategy, NULL, order, NULL, NULL, NULL);
-  SCOTCH_graphExit(&bound);
-  SCOTCH_contextExit(&crew.context);
-  for (int i = 1; i < started; i++) (void)pthread_join(workers[i].thread, NULL);
-  (void)sem_destroy(&crew.gate);
-  return !failed;
+  return part;
 }
 
-static int thread_count(int vertices)
-{
-  int threads = 1;
-  while (threads < MOST_THREADS && 2 * threads * VERTICES_PER_THREAD <= vertices) threads *= 2;
-  return threads;
-}
-
-/* Scotch takes no loops. */
-static bool order_graph(Arena *scratch, const Pattern *from, const char *how, SCOTCH_Num *order)
-{
-  SCOTCH_Num *start = ARENA_HOST(scratch, SCOTCH_Num, from->rows + 1), *neighbours = ARENA_HOST(scratch, SCOTCH_Num, from->entries);
-  if (!start || !neighbours) return false;
-  SCOTCH_Num count = start[0] = 0;
-  for (int row = 0; row < from->rows; row++) {
-    for (int k = from->start[row]; k < from->start[row + 1]; k++)
-      if (from->col[k] != row) neighbours[count++] = from->col[k];
-    start[row + 1] = count;
-  }
-  SCOTCH_Graph graph;
-  SCOTCH_Strat strategy;
-  if (SCOTCH_graphInit(&graph) || SCOTCH_stratInit(&strategy)) return false;
-  const bool done = !SCOTCH_graphBuild(&graph, 0, from->rows, start, NULL, NULL, NULL, count, neighbours, NULL) &&
-                    !SCOTCH_stratGraphOrder(&strategy, how) && order_with_threads(&graph, &strategy, thread_count(from->rows), order);
-  SCOTCH_stratExit(&strategy);
-  SCOTCH_graphExit(&graph);
-  return done;
-}
-
-int *ordering_dissect(Arena *arena, const Pattern *graph, bool find_blocks)
+int *ordering_reduce_fill(Arena *arena, const Pattern *graph, bool find_blocks)
 {
   Arena scratch = {.device = arena->device};
-  if (SCOTCH_numSizeof() != sizeof(SCOTCH_Num))
-    device_fail(arena->device, DEVICE_FAULT, "the Scotch in this process has %d-bit integers, and gpuaij was built for one with %d-bit",
-                8 * SCOTCH_numSizeof(), 8 * (int)sizeof(SCOTCH_Num));
   int *order = ARENA_HOST(arena, int, graph->rows);
-  SCOTCH_Num *wide = ARENA_HOST(&scratch, SCOTCH_Num, graph->rows);
-  if (wide && graph->rows) {
-    const char *how = find_blocks ? "c{rat=0.7,cpr=" DISSECTION ",unc=" DISSECTION "}" : DISSECTION;
-    if (order_graph(&scratch, graph, how, wide))
-      for (int i = 0; i < graph->rows; i++) order[i] = (int)wide[i];
-    else device_fail(arena->device, DEVICE_FAULT, "Scotch could not order a graph of %d vertices; its own message says why", graph->rows);
+  int *number = ARENA_HOST(&scratch, int, graph->rows), *sparse_rows = ARENA_HOST(&scratch, int, graph->rows);
+  if (order && number && sparse_rows && graph->rows) {
+    const double longest = longest_sparse_row(graph);
+    int sparse = 0, dense = 0;
+    for (int row = 0; row < graph->rows; row++) {
+      number[row] = graph->start[row + 1] - graph->start[row] > longest ? -1 : sparse++;
+      if (number[row] < 0) order[graph->rows - ++dense] = row;
+      else sparse_rows[number[row]] = row;
+    }
+    const Pattern part = subgraph(&scratch, graph, number, sparse);
+    if (!scratch.device->status) dissection_order(scratch.device, &part, find_blocks, order);
+    for (int i = 0; !scratch.device->status && i < sparse; i++) order[i] = sparse_rows[order[i]];
   }
   arena_release(&scratch);
   return order;

@@ -1,7 +1,7 @@
-/* A fill-reducing ordering, by Scotch's nested dissection. */
+/* The fill-reducing ordering of a Cholesky factorization. */
 #pragma once
 #include "../device.h"
 #include "../layout.h"
 
 /* What comes first, second, ... for a symmetric graph on the host. It depends on the graph alone, not on the cores. */
-int *ordering_dissect(Arena *arena, const Pattern *graph, bool find_blocks);
+int *ordering_reduce_fill(Arena *arena, const Pattern *graph, bool find_blocks);
