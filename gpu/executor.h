@@ -1,5 +1,6 @@
 /* What an executor supplies: memory, a few library primitives, and ways to run the row functions of rows/. */
 #pragma once
+#include "checksum.h"
 #include "cholesky/fronts.h"
 #include "device.h"
 #include "schedule_tasks.h"
@@ -16,6 +17,7 @@
   X(list_long_rows, LongRowsTask)                                                                                                          \
   X(gather_values, GatherTask)                                                                                                             \
   X(sum_sources, SumTask)                                                                                                                  \
+  X(add_checksum, ChecksumTask)                                                                                                            \
   X(mark_dense, DenseTask)                                                                                                                 \
   X(list_dense, DenseTask)                                                                                                                 \
   X(move_indices, IndexTask)                                                                                                               \

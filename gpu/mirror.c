@@ -33,6 +33,7 @@ void mirror_set_pattern(Mirror *mirror, Device *device, const HostPattern *host)
   mirror_free(mirror);
   Arena *arena = &mirror->arena;
   arena->device = device;
+  mirror->checksum = ARENA_NEW(arena, unsigned long long, 1);
   mirror->reading = host->reading;
   mirror->declared_bs = host->bs;
   Matrix *stored = &mirror->stored;
@@ -51,6 +52,26 @@ void mirror_set_pattern(Mirror *mirror, Device *device, const HostPattern *host)
   if (!stored->column_major) stored->pattern = (Pattern){0};
 }
 
+/* This many teams fill a large GPU once, and each of their lanes ends in an atomic addition to the same word. */
+enum { MOST_CHECKSUM_TEAMS = 8192, LEAST_CHECKSUM_WORDS = 8 * WARP };
+
+static void take_checksum(Mirror *mirror, const Scalar *values)
+{
+  Device *device = mirror->arena.device;
+  const size_t words = mirror->host_scalars * SCALAR_PARTS;
+  const size_t row_words = LEAST_CHECKSUM_WORDS * (words / LEAST_CHECKSUM_WORDS / MOST_CHECKSUM_TEAMS + 1);
+  const ChecksumTask task = {(const double *)values, words, row_words, mirror->checksum};
+  device_fill(device, mirror->checksum, 0, sizeof *mirror->checksum);
+  DEVICE_RUN(device, add_checksum, (int)((words + row_words - 1) / row_words), WARP, &task);
+}
+
+uint64_t mirror_checksum(const Mirror *mirror)
+{
+  uint64_t sum = 0;
+  device_download(mirror->arena.device, &sum, mirror->checksum, sizeof sum);
+  return sum;
+}
+
 void mirror_set_dense(Mirror *mirror, Device *device, const Dense *dense)
 {
   mirror_free(mirror);
@@ -58,6 +79,8 @@ void mirror_set_dense(Mirror *mirror, Device *device, const Dense *dense)
   mirror->matrix = matrix_from_dense(&mirror->arena, dense);
   mirror->stored.bs = mirror->declared_bs = 1;
   mirror->host_scalars = matrix_scalars(&mirror->matrix);
+  mirror->checksum = ARENA_NEW(&mirror->arena, unsigned long long, 1);
+  take_checksum(mirror, mirror->matrix.values);
 }
 
 Scalar *mirror_open_values(const Mirror *mirror, Arena *scratch, bool keep)
@@ -73,6 +96,7 @@ void mirror_close_values(Mirror *mirror, Scalar *values)
 {
   Matrix staged = mirror->stored;
   staged.values = values;
+  take_checksum(mirror, values);
   if (staged.pattern.start) matrix_gather(mirror->arena.device, &mirror->matrix, &staged, (Lookup){.reading = mirror->reading});
   mirror->transposed.current = false;
 }
@@ -82,7 +106,7 @@ void mirror_set_values(Mirror *mirror, const Scalar *host_values)
   Device *device = mirror->arena.device;
   Arena scratch = {.device = device};
   Scalar *values = mirror_open_values(mirror, &scratch, false);
-  device_upload(device, values, host_values, mirror->host_scalars * sizeof(Scalar));
+  device_upload(device, values, host_values, mirror_host_bytes(mirror));
   mirror_close_values(mirror, values);
   arena_release(&scratch);
 }

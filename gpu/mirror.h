@@ -23,6 +23,7 @@ typedef struct {
   Reading reading;
   int declared_bs;
   size_t host_scalars;
+  unsigned long long *checksum; /* on the device: of the values in the host's order */
   LazyProduct forward, transposed;
 } Mirror;
 
@@ -34,6 +35,14 @@ void mirror_free(Mirror *mirror);
    present values; that is for AIJ only. */
 Scalar *mirror_open_values(const Mirror *mirror, Arena *scratch, bool keep);
 void mirror_close_values(Mirror *mirror, Scalar *values);
+
+static inline size_t mirror_host_bytes(const Mirror *mirror)
+{
+  return sizeof(Scalar) * mirror->host_scalars;
+}
+
+/* The checksum that the host's array has while it holds the mirror's values. This waits for the device. */
+uint64_t mirror_checksum(const Mirror *mirror);
 
 /* Becomes the mirror of the AIJ matrix, without blocks, that mirror->matrix then describes. */
 void mirror_set_dense(Mirror *mirror, Device *device, const Dense *dense);

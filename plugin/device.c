@@ -63,7 +63,8 @@ PetscErrorCode DeviceInitialize(void)
       [EVENT_PATTERN] = "GpuaijPattern",   [EVENT_VALUES] = "GpuaijValues",       [EVENT_MULT] = "GpuaijMult",
       [EVENT_ANALYSE] = "GpuaijAnalyse",   [EVENT_FACTOR] = "GpuaijFactor",       [EVENT_SWEEP] = "GpuaijSweep",
       [EVENT_COLOR] = "GpuaijColor",       [EVENT_VECTOR_PASS] = "GpuaijVecPass", [EVENT_VECTOR_IN] = "GpuaijVecIn",
-      [EVENT_VECTOR_OUT] = "GpuaijVecOut", [EVENT_ASSEMBLE] = "GpuaijAssemble",   [EVENT_DENSE] = "GpuaijFromDense"};
+      [EVENT_VECTOR_OUT] = "GpuaijVecOut", [EVENT_ASSEMBLE] = "GpuaijAssemble",   [EVENT_DENSE] = "GpuaijFromDense",
+      [EVENT_COMPARE] = "GpuaijCompare"};
   PetscInt choice = CHOOSE_AUTO;
 
   PetscFunctionBegin;

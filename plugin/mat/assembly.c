@@ -150,6 +150,7 @@ static PetscErrorCode PrepareHalf(Assembly *a, int i)
     device_fail(a->scratch.device, DEVICE_BAD_INPUT,
                 "the matrix's pattern has changed since its indices were given. Give them again, or keep the pattern "
                 "(MatZeroRows() does with MAT_KEEP_NONZERO_PATTERN)");
+  if (a->add) PetscCall(MatMirrorCompare(a->h.half[i], mirror)); /* since the sums will replace the host's values */
   if (a->add) PetscCall(MatMirrorUpdateValues(a->h.half[i], mirror));
   a->mirrors[i] = mirror;
   a->sums[i] = mirror_open_values(&mirror->gpu, &a->scratch, a->add);
@@ -162,24 +163,21 @@ static PetscErrorCode SumHalf(const Assembly *a, int i)
   const SumTask task = {plan->lists[i], a->input.device.values, plan->exchange.shared.device, plan->count, a->sums[i], a->add};
   Device *device = a->scratch.device;
   Mirror *mirror = &a->mirrors[i]->gpu;
-  const size_t bytes = sizeof(Scalar) * mirror->host_scalars;
   PetscScalar *host;
 
   PetscFunctionBegin;
-  a->mirrors[i]->values_current = PETSC_FALSE;
   DEVICE_RUN(device, sum_sources, (int)mirror->host_scalars, 1, &task);
   mirror_close_values(mirror, a->sums[i]);
   PetscCall(MatSeqAIJGetArray(a->h.half[i], &host));
-  device_download(device, host, a->sums[i], bytes);
+  device_download(device, host, a->sums[i], mirror_host_bytes(mirror));
+  MatMirrorNoteAssembly(a->mirrors[i]);
   PetscCall(MatSeqAIJRestoreArray(a->h.half[i], &host));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-/* PETSc assembles the matrix next. That counts as one change of each block, and adds what MatSetValues() left waiting. */
 static PetscErrorCode Sum(const Assembly *a)
 {
   Halo *exchange = &a->plan->exchange;
-  PetscBool waiting = (PetscBool)(a->A->insertmode != NOT_SET_VALUES);
 
   PetscFunctionBegin;
   PetscCall(DeviceBegin(EVENT_ASSEMBLE));
@@ -188,13 +186,9 @@ static PetscErrorCode Sum(const Assembly *a)
 
     DEVICE_RUN(a->scratch.device, move_scalars, exchange->ghosts.count, 1, &pack);
     HaloReturnBegin(exchange);
-    PetscCall(OnAnyRank(PetscObjectComm((PetscObject)a->A), waiting, &waiting));
     PetscCall(HaloReturnEnd(exchange, NULL, NULL));
   }
-  for (int i = 0; i < 2 && a->h.half[i]; i++) {
-    PetscCall(SumHalf(a, i));
-    if (!waiting) MatMirrorAccept(a->A, a->h.half[i], 1, a->mirrors[i]);
-  }
+  for (int i = 0; i < 2 && a->h.half[i]; i++) PetscCall(SumHalf(a, i));
   PetscCall(DeviceEnd(EVENT_ASSEMBLE, a->plan->count));
   PetscFunctionReturn(PETSC_SUCCESS);
 }

@@ -4,8 +4,6 @@
 
 static const char attached_name[] = "GpuaijMirror";
 
-typedef enum { FORMAT_AIJ, FORMAT_BAIJ, FORMAT_SBAIJ, FORMAT_OTHER } Format;
-
 PetscInt64 NewVersion(void)
 {
   static PetscInt64 versions;
@@ -87,12 +85,6 @@ PetscErrorCode IndicesToInt(PetscInt count, const PetscInt from[], int *to[])
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-uint64_t HashIndices(uint64_t hash, const PetscInt words[], PetscInt count)
-{
-  for (PetscInt i = 0; i < count; i++) hash = ((hash << 23 | hash >> 41) ^ (uint64_t)words[i]) * 0x9E3779B97F4A7C15ULL + 1;
-  return hash;
-}
-
 static PetscErrorCode UploadPattern(MatMirror *mirror, const PatternKey *key, PetscInt unit, const PetscInt start[], const PetscInt col[])
 {
   const PetscInt64 largest = PetscMax(PetscMax(key->rows, key->cols) + GROUP_ROWS, key->entries * unit * unit);
@@ -131,83 +123,198 @@ static PetscBool Mirrors(const MatMirror *mirror, const PatternKey *key)
   return (PetscBool)(mirror->pattern_version && memcmp(key, &mirror->key, sizeof *key) == 0);
 }
 
-static PetscErrorCode MatGetKey(Mat A, Format format, PetscInt64 entries, PatternKey *key)
+/* Leaves the entries and the sample, which need the indices, as the mirror has them. */
+static PetscErrorCode MatGetKey(Mat A, const MatMirror *mirror, PatternKey *key)
 {
   PetscInt row_bs, col_bs;
+  Format format;
 
   PetscFunctionBegin;
-  *key = (PatternKey){((PetscObject)A)->id, A->nonzerostate, .rows = A->rmap->n, .cols = A->cmap->n, .entries = entries};
+  PetscCall(MatGetFormat(A, &format));
+  *key = (PatternKey){((PetscObject)A)->id,        A->nonzerostate, format, A->rmap->n, A->cmap->n, mirror->key.entries,
+                      .sample = mirror->key.sample};
   PetscCall(MatGetBlockSizes(A, &row_bs, &col_bs));
   key->bs = format != FORMAT_AIJ || (row_bs == col_bs && key->rows % row_bs == 0 && key->cols % row_bs == 0) ? row_bs : 1;
   if (format == FORMAT_SBAIJ) key->reading = A->hermitian == PETSC_BOOL3_TRUE ? READ_HERMITIAN : READ_SYMMETRIC;
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static PetscErrorCode UpdatePattern(Mat A, Format format, MatMirror *mirror)
+static void KeyAddIndices(PatternKey *key, PetscInt rows, const PetscInt start[], const PetscInt col[])
 {
-  const PetscBool blocked = (PetscBool)(format != FORMAT_AIJ);
-  const PetscInt *start, *col;
-  PatternKey key;
-  PetscInt rows;
-  PetscBool done;
+  key->entries = start[rows];
+  key->sample = checksum_term(checksum_of_sample(start, sizeof *start * (rows + 1)), checksum_of_sample(col, sizeof *col * start[rows]));
+}
+
+uint64_t PatternChecksum(const Device *device, PetscInt rows, const PetscInt start[], const PetscInt col[])
+{
+  return checksum_term(checksum_of(start, sizeof *start * (rows + 1), device->threads),
+                       checksum_of(col, sizeof *col * start[rows], device->threads));
+}
+
+/* A block format can be preallocated anew without a new nonzero state, and older releases load sequential AIJ from a file
+   without one. gpuaij drops its mirror when it is loaded. */
+static PetscErrorCode MayHideNewPattern(Mat A, Format format, const MatMirror *mirror, PetscBool *may)
+{
+  const PetscBool is_block = (PetscBool)(mirror->seen.parent && mirror->seen.parent != ((PetscObject)A)->id);
+  PetscBool ours;
 
   PetscFunctionBegin;
-  PetscCall(MatGetKey(A, format, mirror->key.entries, &key));
-  key.hash = mirror->key.hash;
-  if (Mirrors(mirror, &key) && mirror->values_current && mirror->state == ((PetscObject)A)->state) PetscFunctionReturn(PETSC_SUCCESS);
-
-  PetscCall(MatGetRowIJ(A, 0, PETSC_FALSE, blocked, &rows, &start, &col, &done));
-  PetscCheck(done, PETSC_COMM_SELF, PETSC_ERR_SUP, "Cannot read the pattern of a %s matrix", ((PetscObject)A)->type_name);
-  key.entries = start[rows];
-  key.hash = blocked ? HashIndices(HashIndices(0, start, rows + 1), col, start[rows]) : 0;
-  if (!Mirrors(mirror, &key)) {
-    mirror->values_current = PETSC_FALSE;
-    PetscCall(UploadPattern(mirror, &key, blocked ? (PetscInt)key.bs : 1, start, col));
-    PetscCall(MatWatchRetrievedValues(A));
-  }
-  PetscCall(MatRestoreRowIJ(A, 0, PETSC_FALSE, blocked, &rows, &start, &col, &done));
+  PetscCall(PetscObjectTypeCompare((PetscObject)A, MATSEQAIJGPU, &ours));
+  *may = (PetscBool)(format != FORMAT_AIJ || (!ours && !is_block));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static PetscErrorCode UploadValues(Mat A, Format format, MatMirror *mirror)
+/* PETSc counts no entries as allocated in arrays that it was lent. */
+static PetscErrorCode HasLentArrays(Mat A, PetscBool *lent)
 {
-  const PetscObjectState state = ((PetscObject)A)->state;
-  PetscScalar *values;
+  MatInfo info;
 
   PetscFunctionBegin;
-  PetscCall(DeviceBegin(EVENT_VALUES));
-  if (format == FORMAT_AIJ) PetscCall(MatSeqAIJGetArrayRead(A, (const PetscScalar **)&values));
-  else PetscCall((format == FORMAT_BAIJ ? MatSeqBAIJGetArray : MatSeqSBAIJGetArray)(A, &values));
-  mirror_set_values(&mirror->gpu, (const Scalar *)values);
-  if (format == FORMAT_AIJ) PetscCall(MatSeqAIJRestoreArrayRead(A, (const PetscScalar **)&values));
-  else PetscCall((format == FORMAT_BAIJ ? MatSeqBAIJRestoreArray : MatSeqSBAIJRestoreArray)(A, &values));
-  /* The block formats have only a getter that counts as a change, and nothing was changed. */
-  mirror->state = ((PetscObject)A)->state = state;
-  mirror->values_version = NewVersion();
-  mirror->values_current = (PetscBool)!mirror->gpu.arena.device->status;
-  PetscCall(DeviceEnd(EVENT_VALUES, 0));
+  PetscCall(MatGetInfo(A, MAT_LOCAL, &info));
+  *lent = (PetscBool)(info.nz_allocated == 0 && info.nz_used > 0);
   PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscBool CountsAsCurrent(Mat A, const MatMirror *mirror)
+{
+  return (PetscBool)(mirror->values_current && mirror->state == ((PetscObject)A)->state);
 }
 
 PetscErrorCode MatMirrorUpdatePattern(Mat part, MatMirror *mirror)
 {
-  Format format;
+  const PetscInt *start, *col;
+  PetscBool done, may_hide;
+  PatternKey key;
+  Device *device;
+  PetscInt rows;
 
   PetscFunctionBegin;
-  PetscCall(MatGetFormat(part, &format));
-  PetscCall(UpdatePattern(part, format, mirror));
+  PetscCall(MatGetKey(part, mirror, &key));
+  if (Mirrors(mirror, &key) && CountsAsCurrent(part, mirror)) PetscFunctionReturn(PETSC_SUCCESS);
+
+  const PetscBool blocked = (PetscBool)(key.format != FORMAT_AIJ);
+  PetscCall(DeviceGet(&device));
+  PetscCall(MayHideNewPattern(part, (Format)key.format, mirror, &may_hide));
+  PetscCall(MatGetRowIJ(part, 0, PETSC_FALSE, blocked, &rows, &start, &col, &done));
+  PetscCheck(done, PETSC_COMM_SELF, PETSC_ERR_SUP, "Cannot read the pattern of a %s matrix", ((PetscObject)part)->type_name);
+  KeyAddIndices(&key, rows, start, col);
+  const uint64_t indices = may_hide ? PatternChecksum(device, rows, start, col) : mirror->indices;
+  if (!Mirrors(mirror, &key) || indices != mirror->indices) {
+    mirror->values_current = mirror->assembled_on_device = PETSC_FALSE;
+    mirror->indices = may_hide ? indices : 0;
+    PetscCall(UploadPattern(mirror, &key, blocked ? (PetscInt)key.bs : 1, start, col));
+    PetscCall(MatWatchRetrievedValues(part));
+    PetscCall(HasLentArrays(part, &mirror->untracked));
+  }
+  PetscCall(MatRestoreRowIJ(part, 0, PETSC_FALSE, blocked, &rows, &start, &col, &done));
   PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+/* The block formats have only a getter that may count as a change, and nothing is changed. */
+PetscErrorCode MatMirrorHostValues(Mat part, const MatMirror *mirror, const PetscScalar *values[])
+{
+  const PetscObjectState state = ((PetscObject)part)->state;
+  const PetscInt64 format = mirror->key.format;
+  PetscScalar *array;
+
+  PetscFunctionBegin;
+  if (format == FORMAT_AIJ) PetscCall(MatSeqAIJGetArrayRead(part, (const PetscScalar **)&array));
+  else PetscCall((format == FORMAT_BAIJ ? MatSeqBAIJGetArray : MatSeqSBAIJGetArray)(part, &array));
+  *values = array;
+  if (format == FORMAT_AIJ) PetscCall(MatSeqAIJRestoreArrayRead(part, (const PetscScalar **)&array));
+  else PetscCall((format == FORMAT_BAIJ ? MatSeqBAIJRestoreArray : MatSeqSBAIJRestoreArray)(part, &array));
+  if (format != FORMAT_AIJ) ((PetscObject)part)->state = state;
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode HasSameChecksum(const MatMirror *mirror, Checksum *host, PetscBool *same)
+{
+  PetscFunctionBegin;
+  PetscCall(DeviceBegin(EVENT_COMPARE));
+  const uint64_t on_host = checksum_finish(host);
+  *same = (PetscBool)(on_host == mirror_checksum(&mirror->gpu));
+  PetscCall(DeviceEnd(EVENT_COMPARE, 0));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode HoldsValues(const MatMirror *mirror, const PetscScalar values[], PetscBool *same)
+{
+  Checksum host;
+
+  PetscFunctionBegin;
+  checksum_start(&host, values, mirror_host_bytes(&mirror->gpu), mirror->gpu.arena.device->threads);
+  const PetscErrorCode error = HasSameChecksum(mirror, &host, same);
+  checksum_cancel(&host);
+  PetscCall(error);
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+/* What has changed a matrix behind PETSc's back once will do so again. A device that has failed proves nothing. */
+static void NoteUncountedChange(MatMirror *mirror)
+{
+  mirror->values_current = PETSC_FALSE;
+  if (!mirror->gpu.arena.device->status) mirror->untracked = PETSC_TRUE;
+}
+
+PetscErrorCode MatMirrorFinishComparing(MatMirror *mirror, Checksum *host)
+{
+  PetscBool same;
+
+  PetscFunctionBegin;
+  PetscCall(HasSameChecksum(mirror, host, &same));
+  if (!same) NoteUncountedChange(mirror);
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode MatMirrorCompare(Mat part, MatMirror *mirror)
+{
+  const PetscScalar *values;
+  PetscBool same;
+
+  PetscFunctionBegin;
+  if (CountsAsCurrent(part, mirror)) PetscCall(MatMirrorUpdatePattern(part, mirror));
+  if (!CountsAsCurrent(part, mirror)) PetscFunctionReturn(PETSC_SUCCESS);
+  PetscCall(MatMirrorHostValues(part, mirror, &values));
+  PetscCall(HoldsValues(mirror, values, &same));
+  if (!same) NoteUncountedChange(mirror);
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+void MatMirrorNoteAssembly(MatMirror *mirror)
+{
+  mirror->values_version = NewVersion();
+  mirror->values_current = PETSC_FALSE;
+  mirror->assembled_on_device = (PetscBool)!mirror->gpu.arena.device->status;
+}
+
+static void NoteAgreement(Mat part, MatMirror *mirror, const PetscScalar values[])
+{
+  mirror->state = ((PetscObject)part)->state;
+  mirror->sample = checksum_of_sample(values, mirror_host_bytes(&mirror->gpu));
+  mirror->values_current = (PetscBool)!mirror->gpu.arena.device->status;
+  mirror->assembled_on_device = PETSC_FALSE;
 }
 
 PetscErrorCode MatMirrorUpdateValues(Mat part, MatMirror *mirror)
 {
-  Format format;
+  const PetscScalar *values;
+  PetscBool same = PETSC_FALSE;
 
   PetscFunctionBegin;
-  if (!mirror->pattern_version || (mirror->values_current && mirror->state == ((PetscObject)part)->state))
-    PetscFunctionReturn(PETSC_SUCCESS);
-  PetscCall(MatGetFormat(part, &format));
-  PetscCall(UploadValues(part, format, mirror));
+  if (!mirror->pattern_version) PetscFunctionReturn(PETSC_SUCCESS);
+  PetscCall(MatMirrorHostValues(part, mirror, &values));
+  if (CountsAsCurrent(part, mirror)) {
+    if (checksum_of_sample(values, mirror_host_bytes(&mirror->gpu)) == mirror->sample) PetscFunctionReturn(PETSC_SUCCESS);
+    NoteUncountedChange(mirror);
+  }
+  if (mirror->assembled_on_device) PetscCall(HoldsValues(mirror, values, &same));
+  if (!same) {
+    PetscCall(DeviceBegin(EVENT_VALUES));
+    mirror_set_values(&mirror->gpu, (const Scalar *)values);
+    mirror->values_version = NewVersion();
+    PetscCall(DeviceEnd(EVENT_VALUES, 0));
+  }
+  NoteAgreement(part, mirror, values);
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -249,32 +356,27 @@ PetscErrorCode MatMirrorGetPart(Mat parent, Mat part, MatMirror **found)
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static void Agree(Mat parent, Mat part, int parent_changes, int part_changes, MatMirror *mirror)
-{
-  mirror->seen.parent = ((PetscObject)parent)->id;
-  mirror->seen.parent_state = ((PetscObject)parent)->state + parent_changes;
-  mirror->state = mirror->seen.own_state = ((PetscObject)part)->state + part_changes;
-  mirror->values_version = NewVersion();
-  mirror->values_current = (PetscBool)!mirror->gpu.arena.device->status;
-}
-
-void MatMirrorAccept(Mat parent, Mat part, int part_changes, MatMirror *mirror)
-{
-  Agree(parent, part, 1, part == parent ? 1 : part_changes, mirror);
-}
-
 PetscErrorCode MatMirrorAdopt(Mat A, Mirror *gpu)
 {
+  const PetscInt *start, *col;
+  const PetscScalar *values;
   MatMirror *mirror;
+  PetscBool done;
+  PetscInt rows;
 
   PetscFunctionBegin;
-  PetscCall(MatMirrorFind(A, &mirror));
+  PetscCall(MatMirrorFindPart(A, A, &mirror));
   mirror_free(&mirror->gpu);
   mirror->gpu = *gpu;
   *gpu = (Mirror){0};
-  PetscCall(MatGetKey(A, FORMAT_AIJ, mirror->gpu.matrix.pattern.entries, &mirror->key));
+  PetscCall(MatGetKey(A, mirror, &mirror->key));
+  PetscCall(MatGetRowIJ(A, 0, PETSC_FALSE, PETSC_FALSE, &rows, &start, &col, &done));
+  KeyAddIndices(&mirror->key, rows, start, col);
+  PetscCall(MatRestoreRowIJ(A, 0, PETSC_FALSE, PETSC_FALSE, &rows, &start, &col, &done));
   mirror->pattern_version = NewVersion();
-  Agree(A, A, 0, 0, mirror);
+  mirror->values_version = NewVersion();
+  PetscCall(MatMirrorHostValues(A, mirror, &values));
+  NoteAgreement(A, mirror, values);
   PetscCall(MatWatchRetrievedValues(A));
   PetscFunctionReturn(PETSC_SUCCESS);
 }

@@ -1,14 +1,22 @@
-/* The one mirror of a sequential AIJ, BAIJ or SBAIJ matrix: found from the Mat, and never stale. */
+/* The one mirror of a sequential AIJ, BAIJ or SBAIJ matrix, found from the Mat.
+
+   PETSc's state counters tell of most changes, but not of those through a pointer that the application holds. So the
+   mirror also knows two checksums of its values. That of a sample is compared with the host's at every use. That of all
+   the values takes a pass over the host's, and is compared at each set-up and solve (see the audits of operator.h). */
 #pragma once
+#include "gpu/checksum.h"
 #include "gpu/mirror.h"
+#include "own_product.h"
 #include "plugin/device.h"
+
+typedef enum { FORMAT_AIJ, FORMAT_BAIJ, FORMAT_SBAIJ, FORMAT_OTHER } Format;
 
 /* Everything that tells a new pattern from the mirrored one. */
 typedef struct {
   PetscObjectId id;
   PetscObjectState nonzero_state;
-  PetscInt64 rows, cols, entries, bs, reading;
-  uint64_t hash; /* of a block format, which can be preallocated anew without a new nonzero state */
+  PetscInt64 format, rows, cols, entries, bs, reading;
+  uint64_t sample; /* the checksum of a sample of the indices */
 } PatternKey;
 
 typedef struct {
@@ -17,8 +25,14 @@ typedef struct {
   PetscInt64 values_version;
   PatternKey key;
   uint64_t fingerprint; /* of the pattern, for assembly; 0 until it is needed */
+  uint64_t indices;     /* the checksum of all the indices, where the key may not be enough */
   PetscObjectState state;
   PetscBool values_current;
+  PetscBool assembled_on_device; /* and copied to the host, which PETSc or the application may have changed since */
+  uint64_t sample;               /* the checksum of a sample of the values */
+  PetscBool untracked;           /* the values lie in the application's array, or once changed without a new state */
+  PetscBool in_audit;            /* which spares the products of an untracked matrix their own comparison */
+  OwnProducts products;
   struct {
     PetscObjectId parent;
     PetscObjectState parent_state, own_state;
@@ -35,23 +49,29 @@ PetscErrorCode MatIsMirrorable(Mat A, PetscBool *mirrorable);
 /* The mirror as it is, perhaps empty. */
 PetscErrorCode MatMirrorFind(Mat A, MatMirror **mirror);
 
-/* The mirror, up to date. Device errors are left for DeviceCheck(). */
+/* The mirror, up to date as far as the counters and the sample tell. Device errors are left for DeviceCheck(). */
 PetscErrorCode MatMirrorGet(Mat A, MatMirror **found);
 /* The same for one of the two blocks of a parallel matrix, or with `parent` itself for a sequential one. */
 PetscErrorCode MatMirrorGetPart(Mat parent, Mat part, MatMirror **found);
 PetscErrorCode MatMirrorDrop(Mat A);
 
-/* For work that changes the values on the host and on the device together.
+/* The steps of MatMirrorGetPart().
 
-   MatMirrorFindPart() copies nothing; afterwards values_current says whether the mirror is up to date. The next two copy
-   the pattern, and then the values, if those are not; the matrix need not be assembled. */
+   MatMirrorFindPart() copies nothing; afterwards values_current says whether the counters show no change. The next two copy
+   the pattern, and then the values, if those are new; the matrix need not be assembled. */
 PetscErrorCode MatMirrorFindPart(Mat parent, Mat part, MatMirror **found);
 PetscErrorCode MatMirrorUpdatePattern(Mat part, MatMirror *mirror);
 PetscErrorCode MatMirrorUpdateValues(Mat part, MatMirror *mirror);
 
-/* Declares that the device has the host's values, from inside an operation. PETSc counts a change once that returns: one
-   for the parent, and `part_changes` for its blocks. Counting too many would hide a later change. */
-void MatMirrorAccept(Mat parent, Mat part, int part_changes, MatMirror *mirror);
+/* Compares all the values of a mirror that counts as current with the host's. If they differ, it counts as stale from then on. */
+PetscErrorCode MatMirrorCompare(Mat part, MatMirror *mirror);
+
+/* The same in two steps: the caller starts a checksum of the host's values, and may work until it needs the answer. */
+PetscErrorCode MatMirrorHostValues(Mat part, const MatMirror *mirror, const PetscScalar *values[]);
+PetscErrorCode MatMirrorFinishComparing(MatMirror *mirror, Checksum *host);
+
+/* Notes that the device has made new values. The next use copies the host's values only if their checksum is another. */
+void MatMirrorNoteAssembly(MatMirror *mirror);
 
 /* Gives a new sequential AIJ matrix the mirror that it was copied from. */
 PetscErrorCode MatMirrorAdopt(Mat A, Mirror *gpu);
@@ -59,7 +79,7 @@ PetscErrorCode MatMirrorAdopt(Mat A, Mirror *gpu);
 /* MatRetrieveValues() is the one change that older releases make without a new state. After this it makes one. */
 PetscErrorCode MatWatchRetrievedValues(Mat A);
 
-uint64_t HashIndices(uint64_t hash, const PetscInt words[], PetscInt count);
+uint64_t PatternChecksum(const Device *device, PetscInt rows, const PetscInt start[], const PetscInt col[]);
 
 /* A copy of PetscInts as ints, to be freed with PetscFree(). */
 PetscErrorCode IndicesToInt(PetscInt count, const PetscInt from[], int *to[]);

@@ -2,7 +2,6 @@
 #include "operator.h"
 #include "plugin/attach.h"
 #include "plugin/ranks.h"
-#include <dlfcn.h>
 #include <petsc/private/matimpl.h>
 
 static const char attached_name[] = "GpuaijParallel";
@@ -15,6 +14,7 @@ typedef struct {
   PetscBool checked[2];            /* all ranks are known to be ready for the product, and for the transposed one */
   PetscObjectId id;
   PetscObjectState state;
+  OwnProducts products;
 } Parallel;
 
 PetscErrorCode MatGetHalves(Mat A, Halves *h)
@@ -42,11 +42,30 @@ static PetscErrorCode ParallelDestroy(DestroyContext context)
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+static PetscErrorCode GetParallel(Mat A, Parallel **parallel)
+{
+  return Attached((PetscObject)A, attached_name, sizeof **parallel, ParallelDestroy, parallel);
+}
+
 PetscErrorCode OperatorDrop(Mat A)
 {
   PetscFunctionBegin;
+  PetscCall(PetscObjectCompose((PetscObject)A, RUNNING_AUDIT, NULL));
   PetscCall(PetscObjectCompose((PetscObject)A, attached_name, NULL));
   PetscCall(MatMirrorDrop(A));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode OperatorShareNextError(Mat A)
+{
+  Parallel *parallel;
+  Halves h;
+
+  PetscFunctionBegin;
+  PetscCall(MatGetHalves(A, &h));
+  if (!h.half[1]) PetscFunctionReturn(PETSC_SUCCESS);
+  PetscCall(GetParallel(A, &parallel));
+  parallel->checked[0] = parallel->checked[1] = PETSC_FALSE;
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -83,59 +102,52 @@ static PetscErrorCode UpdateParallel(Mat A, const Halves *h, Parallel *parallel)
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static PetscErrorCode PrepareHalf(Mat A, Mat half, Operator *op, Product *product)
+/* A product cannot tell whether it begins a solve. So outside an audit, an untracked matrix is compared for each one. */
+static PetscErrorCode PrepareHalf(Mat A, Mat half, Operator *op, Product *product, PetscBool *replaced)
 {
   MatMirror *mirror;
 
   PetscFunctionBegin;
-  PetscCall(MatMirrorGetPart(A, half, &mirror));
+  PetscCall(MatMirrorFindPart(A, half, &mirror));
+  if (mirror->untracked && !mirror->in_audit) PetscCall(MatMirrorCompare(half, mirror));
+  PetscCall(MatMirrorGet(half, &mirror));
+  if (half != A) PetscCall(MatUpdateOwnProducts(half, &mirror->products));
+  if (half != A && !mirror->products.own) *replaced = PETSC_TRUE;
   if (mirror->values_current) *product = *mirror_product(&mirror->gpu, op->transposed);
   op->pattern_version = PetscMax(op->pattern_version, mirror->pattern_version);
   op->values_version = PetscMax(op->values_version, mirror->values_version);
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static void *LibraryOf(void *address)
-{
-  Dl_info info;
-
-  return dladdr(address, &info) ? info.dli_fbase : NULL;
-}
-
-/* False for one that MatSetOperation() put in. PETSc has many products for a type, and exports none to compare with.
-   Finding a function's library takes microseconds, so the latest answers are kept. */
-static PetscBool IsStoredProduct(PetscErrorCode (*product)(Mat, Vec, Vec))
-{
-  enum { KEPT = 16 };
-  static struct {
-    PetscErrorCode (*product)(Mat, Vec, Vec);
-    PetscBool stored;
-  } answers[KEPT];
-  static int newest;
-
-  if (!product) return PETSC_TRUE;
-  for (int i = 0; i < KEPT; i++)
-    if (answers[i].product == product) return answers[i].stored;
-  const void *library = LibraryOf((void *)product);
-  newest = (newest + 1) % KEPT;
-  answers[newest].product = product;
-  answers[newest].stored = (PetscBool)(library == LibraryOf((void *)MatMult) || library == LibraryOf((void *)MatIsOperator));
-  return answers[newest].stored;
-}
-
 PetscErrorCode MatIsOperator(Mat A, PetscBool *is)
 {
+  PetscBool replaced = PETSC_FALSE;
+  Parallel *parallel;
   Halves h;
 
   PetscFunctionBegin;
   PetscCall(MatGetHalves(A, &h));
   PetscCall(MatIsMirrorable(h.half[0], is));
-  *is = (PetscBool)(*is && IsStoredProduct(A->ops->mult) && IsStoredProduct(A->ops->multtranspose));
+  if (!*is) PetscFunctionReturn(PETSC_SUCCESS);
+  for (int i = 0; i < 2 && h.half[i]; i++) {
+    MatMirror *mirror;
+
+    PetscCall(MatMirrorFind(h.half[i], &mirror));
+    PetscCall(MatUpdateOwnProducts(h.half[i], &mirror->products));
+    if (!mirror->products.own) replaced = PETSC_TRUE;
+  }
+  if (h.half[1]) {
+    PetscCall(GetParallel(A, &parallel));
+    PetscCall(MatUpdateOwnProducts(A, &parallel->products));
+    PetscCall(OnAnyRank(PetscObjectComm((PetscObject)A), replaced || !parallel->products.own, &replaced));
+  }
+  *is = (PetscBool)!replaced;
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
 PetscErrorCode OperatorGet(Mat A, PetscBool transposed, Operator *op)
 {
+  PetscBool replaced = PETSC_FALSE;
   Parallel *parallel = NULL;
   Halves h;
 
@@ -144,18 +156,23 @@ PetscErrorCode OperatorGet(Mat A, PetscBool transposed, Operator *op)
   PetscCall(DeviceGet(&op->device));
   PetscCall(MatGetHalves(A, &h));
   if (h.half[1]) {
-    PetscCall(Attached((PetscObject)A, attached_name, sizeof *parallel, ParallelDestroy, &parallel));
+    PetscCall(GetParallel(A, &parallel));
     PetscCall(UpdateParallel(A, &h, parallel));
-    PetscCall(PrepareHalf(A, h.half[1], op, &op->off_diagonal));
+    PetscCall(PrepareHalf(A, h.half[1], op, &op->off_diagonal, &replaced));
     op->halo = &parallel->halo;
     op->shared_places = parallel->halo.shared_places;
     op->pattern_version = PetscMax(op->pattern_version, parallel->halo_version);
   }
-  PetscCall(PrepareHalf(A, h.half[0], op, &op->diagonal));
+  PetscCall(PrepareHalf(A, h.half[0], op, &op->diagonal, &replaced));
   /* A rank that failed alone would leave the others waiting for its halo. */
   PetscCall(
       DeviceCheck(parallel && !parallel->checked[transposed] ? PetscObjectComm((PetscObject)A) : PETSC_COMM_SELF, "mirroring a matrix"));
   if (parallel) parallel->checked[transposed] = PETSC_TRUE;
+  /* This is raised after the product, so that the rank still takes part in the exchange. */
+  if (replaced)
+    device_fail(op->device, DEVICE_BAD_INPUT,
+                "a block of the parallel matrix has a product that is not PETSc's own. Replace the product of the whole matrix instead, "
+                "or use the type aij");
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -220,7 +237,7 @@ PetscErrorCode OperatorApplyScaled(const Operator *op, const Scaled *s)
 
 PetscErrorCode OperatorView(Mat A, PetscViewer viewer)
 {
-  enum { BYTES, BLOCK_RANKS, PADDED_RANKS, SUMS };
+  enum { BYTES, BLOCK_RANKS, PADDED_RANKS, UNTRACKED, SUMS };
   double sums[SUMS] = {0};
   PetscInt bs;
   Device *device;
@@ -235,6 +252,7 @@ PetscErrorCode OperatorView(Mat A, PetscViewer viewer)
     sums[BYTES] += (double)mirror->gpu.arena.bytes;
     sums[BLOCK_RANKS] += i == 0 && mirror->gpu.matrix.bs > 1;
     sums[PADDED_RANKS] += i == 0 && mirror->gpu.matrix.padded;
+    sums[UNTRACKED] += mirror->untracked;
   }
   PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, sums, SUMS, MPI_DOUBLE, MPI_SUM, PetscObjectComm((PetscObject)A)));
   if (sums[BYTES] == 0) {
@@ -249,5 +267,8 @@ PetscErrorCode OperatorView(Mat A, PetscViewer viewer)
     PetscCall(PetscViewerASCIIPrintf(viewer, "layout: BSR, %" PetscInt_FMT "x%" PetscInt_FMT " blocks%s\n", bs, bs,
                                      sums[PADDED_RANKS] > 0 ? ", padded" : ""));
   PetscCall(PetscViewerASCIIPrintf(viewer, "device memory: %.0f bytes\n", sums[BYTES]));
+  if (sums[UNTRACKED] > 0)
+    PetscCall(PetscViewerASCIIPrintf(
+        viewer, "values may change without PETSc's knowledge, so a product outside a solve first reads them all on the host\n"));
   PetscFunctionReturn(PETSC_SUCCESS);
 }

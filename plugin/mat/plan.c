@@ -56,11 +56,13 @@ PetscErrorCode HalfFingerprint(const Halves *h, int half, uint64_t *fingerprint)
 {
   Mat A = h->half[half];
   const PetscInt *start, *col;
+  Device *device;
 
   PetscFunctionBegin;
+  PetscCall(DeviceGet(&device));
   PetscCall(VisitPattern(A, PETSC_TRUE, &start, &col));
-  *fingerprint =
-      HashIndices(HashIndices(HashIndices(0, start, A->rmap->n + 1), col, start[A->rmap->n]), h->columns, half ? A->cmap->n : 0) | 1;
+  const uint64_t columns = checksum_of(h->columns, half ? sizeof *h->columns * A->cmap->n : 0, 1);
+  *fingerprint = checksum_term(PatternChecksum(device, A->rmap->n, start, col), columns) | 1;
   PetscCall(VisitPattern(A, PETSC_FALSE, &start, &col));
   PetscFunctionReturn(PETSC_SUCCESS);
 }

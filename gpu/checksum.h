@@ -1,0 +1,44 @@
+/* Checksums, which tell whether a host array still holds what the device has, without copying either.
+
+   A checksum is the sum of one term for each 64-bit word, made from the word's bits and its place. A sum does not depend
+   on its order, so the device and any number of host threads reach the same one. For a given place, different bits
+   give different terms: a change of one word always shows, and changes of several cancel once in about 2^64 times. */
+#pragma once
+#include "scalar.h"
+#include <pthread.h>
+
+PURE_FN uint64_t checksum_term(uint64_t word, uint64_t place)
+{
+  word += place * 0x9E3779B97F4A7C15ULL;
+  word = (word ^ word >> 32) * 0xD1B54A32D192ED03ULL;
+  word = (word ^ word >> 29) * 0xAEF17502108EF2D9ULL;
+  return word ^ word >> 32;
+}
+
+/* On the device, each team adds the terms of `row_words` words to the sum. */
+typedef struct {
+  const double *words;
+  size_t count, row_words;
+  unsigned long long *sum;
+} ChecksumTask;
+
+/* The checksum of a host array, while other threads work on it. It must not move, and the array must not be freed,
+   between checksum_start() and checksum_finish() or checksum_cancel(). */
+typedef struct {
+  const char *array;
+  size_t bytes, dealt;
+  uint64_t sum;
+  int helpers; /* the threads beside the caller's */
+  pthread_t first_helper;
+} Checksum;
+
+/* Returns at once. `threads` counts the caller's, so with one thread all the work waits for checksum_finish(). */
+void checksum_start(Checksum *checksum, const void *array, size_t bytes, int threads);
+uint64_t checksum_finish(Checksum *checksum);
+/* Does nothing to a checksum that is zeroed or finished. */
+void checksum_cancel(Checksum *checksum);
+
+uint64_t checksum_of(const void *array, size_t bytes, int threads);
+
+/* The checksum of a few hundred words that are spread over the array. It takes a fraction of a microsecond. */
+uint64_t checksum_of_sample(const void *array, size_t bytes);

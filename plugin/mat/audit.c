@@ -1,0 +1,121 @@
+/* Audits: the mirrors of a matrix are compared in full with the host's values, on host threads, while the device works. */
+#include "operator.h"
+#include "plugin/attach.h"
+#include "plugin/ranks.h"
+
+/* The checksums of a matrix's blocks. They are attached to the matrix, so that OperatorDrop() stops their threads. */
+typedef struct {
+  Checksum checksums[2];
+  PetscInt64 values_versions[2]; /* of the mirrors when their checksums began; 0 for none */
+} Running;
+
+static PetscErrorCode RunningDestroy(DestroyContext context)
+{
+  Running *running = DESTROYED_POINTER(context);
+
+  PetscFunctionBegin;
+  for (int i = 0; i < 2; i++) checksum_cancel(&running->checksums[i]);
+  PetscCall(PetscFree(running));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode GetRunning(Mat A, Running **running)
+{
+  return Attached((PetscObject)A, RUNNING_AUDIT, sizeof **running, RunningDestroy, running);
+}
+
+static void Stop(Running *running, int i)
+{
+  checksum_cancel(&running->checksums[i]);
+  running->values_versions[i] = 0;
+}
+
+/* Values that were just copied or compared need no checksum. Those of an untracked matrix are likely to have changed, and
+   are compared before any work is spent on the old ones. */
+static PetscErrorCode BeginBlock(Mat A, Mat block, Running *running, int i, PetscInt64 *values_version)
+{
+  const PetscScalar *values;
+  MatMirror *mirror;
+
+  PetscFunctionBegin;
+  Stop(running, i);
+  PetscCall(MatMirrorFindPart(A, block, &mirror));
+  const PetscInt64 trusted = mirror->values_current && !mirror->untracked ? mirror->values_version : 0;
+  if (mirror->untracked) PetscCall(MatMirrorCompare(block, mirror));
+  PetscCall(MatMirrorGet(block, &mirror));
+  *values_version = PetscMax(*values_version, mirror->values_version);
+  mirror->in_audit = PETSC_TRUE;
+  if (!mirror->values_current || mirror->values_version != trusted) PetscFunctionReturn(PETSC_SUCCESS);
+  PetscCall(MatMirrorHostValues(block, mirror, &values));
+  checksum_start(&running->checksums[i], values, mirror_host_bytes(&mirror->gpu), mirror->gpu.arena.device->threads);
+  running->values_versions[i] = trusted;
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode OperatorAuditBegin(Mat A, Audit *audit)
+{
+  Running *running;
+  Halves h;
+
+  PetscFunctionBegin;
+  *audit = (Audit){A};
+  PetscCall(GetRunning(A, &running));
+  PetscCall(MatGetHalves(A, &h));
+  for (int i = 0; i < 2 && h.half[i]; i++) PetscCall(BeginBlock(A, h.half[i], running, i, &audit->values_version));
+  PetscCall(OperatorShareNextError(A));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+/* An audit of the same matrix may have run inside this one. It has then taken over the checksum, and what it found shows
+   in the mirror. After a device error nothing can be compared, and the caller has that error to raise. */
+static PetscErrorCode EndBlock(Mat A, Mat block, Running *running, int i, PetscInt64 values_version, PetscBool *stale)
+{
+  MatMirror *mirror;
+  Device *device;
+
+  PetscFunctionBegin;
+  PetscCall(DeviceGet(&device));
+  PetscCall(MatMirrorFindPart(A, block, &mirror));
+  mirror->in_audit = PETSC_FALSE;
+  if (!device->status && mirror->values_current && mirror->values_version == running->values_versions[i])
+    PetscCall(MatMirrorFinishComparing(mirror, &running->checksums[i]));
+  Stop(running, i);
+  if (!device->status && (!mirror->values_current || mirror->values_version > values_version)) *stale = PETSC_TRUE;
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode OperatorAuditEnd(Audit *audit, PetscBool *was_stale)
+{
+  Mat A = audit->A;
+  Running *running;
+  Halves h;
+
+  PetscFunctionBegin;
+  *was_stale = PETSC_FALSE;
+  if (!A) PetscFunctionReturn(PETSC_SUCCESS);
+  PetscCall(GetRunning(A, &running));
+  PetscCall(MatGetHalves(A, &h));
+  for (int i = 0; i < 2 && h.half[i]; i++) PetscCall(EndBlock(A, h.half[i], running, i, audit->values_version, was_stale));
+  audit->A = NULL;
+  PetscCall(OnAnyRank(PetscObjectComm((PetscObject)A), *was_stale, was_stale));
+  if (*was_stale) PetscCall(OperatorShareNextError(A));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode OperatorAuditCancel(Audit *audit)
+{
+  Halves h;
+
+  PetscFunctionBegin;
+  if (!audit->A) PetscFunctionReturn(PETSC_SUCCESS);
+  PetscCall(PetscObjectCompose((PetscObject)audit->A, RUNNING_AUDIT, NULL));
+  PetscCall(MatGetHalves(audit->A, &h));
+  for (int i = 0; i < 2 && h.half[i]; i++) {
+    MatMirror *mirror;
+
+    PetscCall(MatMirrorFind(h.half[i], &mirror));
+    mirror->in_audit = PETSC_FALSE;
+  }
+  audit->A = NULL;
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
