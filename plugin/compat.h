@@ -4,11 +4,14 @@
 #include <petsc/private/matimpl.h>
 #include <petscdevice.h>
 
+/* From 3.19, MatSetUp() makes a hash table for the entries. MatSetType() destroys that table, and may leave its mark on the matrix. */
 #if PETSC_VERSION_LT(3, 19, 0)
   #define PETSC_SUCCESS 0
   #define ASSEMBLES_BY_HASH(A) PETSC_FALSE
+  #define FORGET_HASH(A) ((void)0)
 #else
   #define ASSEMBLES_BY_HASH(A) ((A)->hash_active)
+  #define FORGET_HASH(A) ((A)->hash_active = PETSC_FALSE)
 #endif
 
 #if PETSC_VERSION_LT(3, 23, 0)

@@ -3,6 +3,7 @@
 #include "plugin/array.h"
 #include "plugin/ranks.h"
 #include "subtype.h"
+#include "type_change.h"
 
 /* A copy on the host of the caller's rows or columns. NULL after a failure. */
 static PetscErrorCode ReadIndices(Arena *scratch, const char name[], const PetscInt raw[], PetscCount count, PetscInt size,
@@ -101,6 +102,7 @@ static PetscErrorCode Preallocate(Mat A, PetscCount count, const PetscInt raw_ro
   PetscCall(ReadIndices(scratch, "columns", raw_cols, count, A->cmap->N, &entries.cols));
   PetscCall(DeviceCheck(PetscObjectComm((PetscObject)A), "reading COO indices"));
 
+  PetscCall(MatEndAwaitingPreallocation(A));
   PetscCall(PlanDrop(A));
   PetscCall(OperatorDrop(A));
   if (A->structure_only) {

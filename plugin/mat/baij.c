@@ -3,6 +3,7 @@
    A program that preallocates for every format must get what it asked for AIJ. So a preallocation as AIJ removes
    these calls, and replaces one that came before it. */
 #include "subtype.h"
+#include "type_change.h"
 
 static PetscErrorCode (*preallocate_sequential)(Mat, PetscInt, const PetscInt[]);
 static PetscErrorCode (*preallocate_parallel)(Mat, PetscInt, const PetscInt[], PetscInt, const PetscInt[]);
@@ -14,7 +15,10 @@ static PetscBool IsParallel(Mat A)
 
 static PetscErrorCode PreallocateAsAIJ(Mat A, PetscInt d_nz, const PetscInt d_nnz[], PetscInt o_nz, const PetscInt o_nnz[])
 {
-  return IsParallel(A) ? preallocate_parallel(A, d_nz, d_nnz, o_nz, o_nnz) : preallocate_sequential(A, d_nz, d_nnz);
+  PetscFunctionBegin;
+  PetscCall(MatEndAwaitingPreallocation(A));
+  PetscCall(IsParallel(A) ? preallocate_parallel(A, d_nz, d_nnz, o_nz, o_nnz) : preallocate_sequential(A, d_nz, d_nnz));
+  PetscFunctionReturn(PETSC_SUCCESS);
 }
 
 /* MatSetUp() comes here with the default counts, which are not the program's. */

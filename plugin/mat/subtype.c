@@ -12,10 +12,12 @@
 #include "operator.h"
 #include "orderings.h"
 #include "plugin/array.h"
+#include "type_change.h"
 
 typedef struct {
   MatType name;
   Base base; /* taken from the first matrix that is upgraded */
+  PetscErrorCode (*destroy_hash)(Mat);
 } Subtype;
 
 static Subtype subtypes[] = {{.name = MATSEQAIJGPU, .base.type = MATSEQAIJ}, {.name = MATMPIAIJGPU, .base.type = MATMPIAIJ}};
@@ -23,12 +25,12 @@ static Subtype subtypes[] = {{.name = MATSEQAIJGPU, .base.type = MATSEQAIJ}, {.n
 static PetscErrorCode MatUpgrade(Mat A);
 static PetscErrorCode MatSetSubtype(Mat A, const Subtype *subtype, PetscBool ours);
 
-static const Subtype *SubtypeNamed(MatType name)
+static Subtype *SubtypeNamed(MatType name)
 {
   return &subtypes[strcmp(name, MATMPIAIJGPU) == 0];
 }
 
-static const Subtype *SubtypeOf(Mat A)
+static Subtype *SubtypeOf(Mat A)
 {
   return SubtypeNamed(((PetscObject)A)->type_name);
 }
@@ -119,6 +121,7 @@ static PetscErrorCode MatView_AIJGPU(Mat A, PetscViewer viewer)
 static PetscErrorCode MatLoad_AIJGPU(Mat A, PetscViewer viewer)
 {
   PetscFunctionBegin;
+  PetscCall(MatEndAwaitingPreallocation(A));
   PetscCall(OperatorDrop(A));
   PetscCall(MatGetBase(A)->ops.load(A, viewer));
   PetscFunctionReturn(PETSC_SUCCESS);
@@ -171,6 +174,7 @@ static PetscErrorCode Destroy(Mat A, const Subtype *subtype)
   const PetscBool taken = (PetscBool)(*functions == NULL);
 
   PetscFunctionBegin;
+  PetscCall(MatCheckDestruction(A));
   PetscCall(OperatorDrop(A));
   PetscCall(PlanDrop(A));
   PetscCall(MatSetSubtype(A, subtype, PETSC_FALSE));
@@ -187,6 +191,28 @@ static PetscErrorCode MatDestroy_SeqAIJGPU(Mat A)
 static PetscErrorCode MatDestroy_MPIAIJGPU(Mat A)
 {
   return Destroy(A, &subtypes[1]);
+}
+
+static PetscErrorCode MatDestroy_Hash(Mat A)
+{
+  PetscFunctionBegin;
+  PetscCall(MatCheckDestruction(A));
+  PetscCall(SubtypeOf(A)->destroy_hash(A));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+/* Until its first assembly, a matrix without preallocation keeps its entries in a hash table. PETSc's destructor for that time frees the
+   table before it calls ours, which would be too late to refuse a change of type. */
+static PetscErrorCode MatSetUp_AIJGPU(Mat A)
+{
+  Subtype *subtype = SubtypeOf(A);
+
+  PetscFunctionBegin;
+  PetscCall(subtype->base.ops.setup(A));
+  if (!ASSEMBLES_BY_HASH(A)) PetscFunctionReturn(PETSC_SUCCESS);
+  subtype->destroy_hash = A->ops->destroy;
+  A->ops->destroy = MatDestroy_Hash;
+  PetscFunctionReturn(PETSC_SUCCESS);
 }
 
 /* PETSc finds converters by the exact names of both types, so the conversion runs on the matrix as plain AIJ. */
@@ -320,6 +346,7 @@ static PetscErrorCode MatSetSubtype(Mat A, const Subtype *subtype, PetscBool our
   EXCHANGE(multtranspose, MatMultTranspose_AIJGPU);
   EXCHANGE(multtransposeadd, MatMultTransposeAdd_AIJGPU);
   EXCHANGE(duplicate, MatDuplicate_AIJGPU);
+  EXCHANGE(setup, MatSetUp_AIJGPU);
   EXCHANGE(load, MatLoad_AIJGPU);
   EXCHANGE(view, MatView_AIJGPU);
   EXCHANGE(destroy, parallel ? MatDestroy_MPIAIJGPU : MatDestroy_SeqAIJGPU);
@@ -382,18 +409,24 @@ static PetscErrorCode MatUpgrade(Mat A)
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+static PetscErrorCode Create(Mat A, MatType base)
+{
+  PetscBool emptied;
+
+  PetscFunctionBegin;
+  PetscCall(MatWasEmptied(A, &emptied));
+  PetscCall(MatSetType(A, base));
+  PetscCall(MatUpgrade(A));
+  if (emptied) PetscCall(MatAwaitPreallocation(A));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
 PetscErrorCode MatCreate_SeqAIJGPU(Mat A)
 {
-  PetscFunctionBegin;
-  PetscCall(MatSetType(A, MATSEQAIJ));
-  PetscCall(MatUpgrade(A));
-  PetscFunctionReturn(PETSC_SUCCESS);
+  return Create(A, MATSEQAIJ);
 }
 
 PetscErrorCode MatCreate_MPIAIJGPU(Mat A)
 {
-  PetscFunctionBegin;
-  PetscCall(MatSetType(A, MATMPIAIJ));
-  PetscCall(MatUpgrade(A));
-  PetscFunctionReturn(PETSC_SUCCESS);
+  return Create(A, MATMPIAIJ);
 }

@@ -1,0 +1,14 @@
+/* Keeps MatSetType() from emptying a matrix unnoticed. */
+#pragma once
+#include "plugin/compat.h"
+
+/* For a constructor, before it makes anything: whether MatSetType() has just destroyed the storage of the matrix's former type.
+   Collective. */
+PetscErrorCode MatWasEmptied(Mat A, PetscBool *emptied);
+
+/* From the first call until the second, the matrix answers entries and assembly with an error that gives the remedy. */
+PetscErrorCode MatAwaitPreallocation(Mat A);
+PetscErrorCode MatEndAwaitingPreallocation(Mat A);
+
+/* For a destructor, before it releases anything. Raises an error if the matrix is preallocated and is only changing its type. */
+PetscErrorCode MatCheckDestruction(Mat A);
