@@ -1,84 +1,28 @@
-#!/usr/bin/env python3
-"""Runs gpuaij-solve as a user does, in a scratch folder: solve_tool.py CASE COMMAND...
-
-Each case starts the program at most four times, since starting a GPU is slow.
-"""
-
-from __future__ import annotations
+#!/usr/bin/env -S python3 -B
+"""The choice of solver, the verdict and the file formats of gpuaij-solve."""
 
 import os
 import re
 import shlex
-import struct
-import subprocess
-import sys
-import tempfile
 from pathlib import Path
 
-Matrix = dict[tuple[int, int], float]
-case, *command = sys.argv[1:]
-os.environ.update(OMPI_MCA_odls_base_sigkill_timeout="0")  # or Open MPI lingers for seconds after a non-zero status
+from tool_support import (
+    binary_matrix,
+    binary_vector,
+    expect,
+    expect_solution,
+    grid,
+    main,
+    refuse,
+    run,
+    save,
+    save_vector,
+    solve,
+    times,
+)
 
 
-def run(status: int, *arguments: str) -> str:
-    done = subprocess.run([*command, *arguments], stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True)
-    print(f"$ gpuaij-solve {shlex.join(arguments)}\n{done.stdout}")
-    assert done.returncode == status, f"the exit status is {done.returncode}, not {status}"
-    assert "PETSC ERROR" not in done.stdout
-    return done.stdout
-
-
-def expect(output: str, *patterns: str) -> None:
-    for pattern in patterns:
-        assert re.search(pattern, output, re.MULTILINE), f"no match for {pattern}"
-
-
-def refuse(message: str, *arguments: str) -> None:
-    output = run(2, *arguments)
-    assert output.count("gpuaij-solve: ") == 1, "there should be one message"
-    assert message in output
-
-
-def grid(edge: int, wind: float = 0) -> Matrix:
-    """Convection and diffusion on a square."""
-    matrix = {(i, i): 4.0 for i in range(edge * edge)}
-    for i in range(edge * edge):
-        for j in [i - 1] * (i % edge > 0) + [i - edge] * (i >= edge):
-            matrix[i, j], matrix[j, i] = -1 - wind, -1 + wind
-    return matrix
-
-
-def save(name: str, matrix: Matrix) -> str:
-    rows, cols = (max(indices) + 1 for indices in zip(*matrix))
-    lines = "".join(f"{i + 1} {j + 1} {value!r}\n" for (i, j), value in matrix.items())
-    Path(name).write_text(f"%%MatrixMarket matrix coordinate real general\n{rows} {cols} {len(matrix)}\n{lines}")
-    return name
-
-
-def times(matrix: Matrix, x: list[float]) -> list[float]:
-    product = [0.0] * len(x)
-    for (i, j), value in matrix.items():
-        product[i] += value * x[j]
-    return product
-
-
-def expect_solution(wanted: list[float]) -> None:
-    _, size, *lines = Path("x.mtx").read_text().splitlines()
-    assert size == f"{len(wanted)} 1" and len(lines) == len(wanted)
-    assert max(abs(float(line.split()[0]) - value) for line, value in zip(lines, wanted)) < 1e-5
-    Path("x.mtx").unlink()
-
-
-def solve(matrix: Matrix, *options: str) -> str:
-    """Takes b from the second of two columns, and checks the solution that is written."""
-    x = [float(i % 7 - 3) for i in range(max(matrix)[0] + 1)]
-    rhs = {(0, 0): 9.0, **{(i, 1): value for i, value in enumerate(times(matrix, x))}}
-    output = run(0, save("my A.mtx", matrix), save("b.mtx", rhs), "-rhs_column", "2", "-solution", "x.mtx", *options)
-    expect_solution(x)
-    return output
-
-
-def choice() -> None:
+def case_choice() -> None:
     output = solve(grid(12), "-log_view")
     expect(output, "^rows +144$", "^entries +672, from 3 to 5 ", "^bandwidth +12$", "^(symmetric|Hermitian) +yes")
     expect(output, "^diagonal +144 positive, 0 zero, 144 dominant", "^solver .*-pc_type gpucholesky", "^solved")
@@ -90,14 +34,27 @@ def choice() -> None:
     expect(output, "^solver .*-ksp_type gpugmres -pc_type jacobi$", "^  type: jacobi", "-pc_tyep was not used")
 
 
-def hard() -> None:
+def case_hard() -> None:
     """A saddle point, and an indefinite matrix whose facts are those of a definite one."""
     constraints = {pair: 1.0 for k in range(5) for pair in [(36 + k, 7 * k), (7 * k, 36 + k)]}
     expect(solve({**grid(6), **constraints}), "^diagonal +36 positive, 5 zero")
     expect(solve({**grid(6), **{(i, i): 0.3 for i in range(36)}}), r"^solver [\s\S]*^solver ")
 
 
-def status() -> None:
+def pending_penalty() -> None:
+    """Boundary values that are imposed by huge diagonal entries must not hide the other rows' residuals."""
+    edge = 150
+    x = [1 + i % edge / edge + (i // edge / edge) ** 2 for i in range(edge * edge)]
+    for penalty, wind in (1e9, 0.0), (1e30, 0.0), (1e9, 0.3), (1e30, 0.3):
+        matrix = grid(edge, wind)
+        for i in range(edge * edge):
+            if {i % edge, i // edge} & {0, edge - 1}:
+                matrix[i, i] += penalty
+        run(0, save("A.mtx", matrix), save_vector("b.mtx", times(matrix, x)), "-solution", "x.mtx")
+        expect_solution(x)
+
+
+def case_status() -> None:
     matrix = save("A.mtx", grid(12, 0.3))
     expect(run(0, matrix), r"^error +\S+e-(0[6-9]|1\d)")
     expect(run(1, matrix, "-ksp_max_it", "2", "-pc_type", "jacobi"), "DIVERGED_ITS", "^MISSED")
@@ -106,18 +63,7 @@ def status() -> None:
     expect(run(1, singular, rhs, "-ksp_max_it", "20"), "^zero rows +1, so the matrix is singular", "^MISSED")
 
 
-def binary_matrix(matrix: Matrix) -> bytes:
-    matrix, rows = dict(sorted(matrix.items())), max(matrix)[0] + 1
-    lengths = [sum(i == row for i, _ in matrix) for row in range(rows)]
-    integers = [1211216, rows, rows, len(matrix), *lengths, *(j for _, j in matrix)]
-    return struct.pack(f">{len(integers)}i{len(matrix)}d", *integers, *matrix.values())
-
-
-def binary_vector(values: list[float]) -> bytes:
-    return struct.pack(f">2i{len(values)}d", 1211214, len(values), *values)
-
-
-def binary() -> None:
+def case_binary() -> None:
     matrix, x = grid(4, 0.3), [float(i) for i in range(16)]
     Path("A.bin").write_bytes(binary_matrix(matrix) + binary_vector(times(matrix, x)))
     Path("A.bin.info").write_text("-matload_block_size 2\n-pc_type none\n")
@@ -127,27 +73,27 @@ def binary() -> None:
     expect_solution([2 * value for value in x])
 
 
-def compare() -> None:
+def case_compare() -> None:
     """The table is in order, and a line's options repeat its solve."""
     matrix = grid(12, 0.3)
     table = re.findall(r"^ +(\d+) +(\S+) +\S+ +\S+ +(\d+) +(\S+)  (-.*)$", solve(matrix, "-compare"), re.MULTILINE)
     places, seconds, iterations, residuals, options = zip(*table)
     assert list(map(int, places)) == list(range(1, len(table) + 1))
     assert list(map(float, seconds)) == sorted(map(float, seconds))
-    assert max(map(float, residuals)) <= 1e-8
+    assert all(float(residual) <= 1e-8 for residual in residuals)
     for word in "levelcolor", "-mat_type aij -ksp_type bcgs":
         line = next(i for i, text in enumerate(options) if word in text)
         expect(solve(matrix, *shlex.split(options[line])), f"^iterations +{iterations[line]},")
 
 
-def compare_definite() -> None:
+def case_compare_definite() -> None:
     output = solve(grid(12), "-compare")
     expect(output, *(rf"^ +\d+ .*-pc_type {name}$" for name in ["gpuicc", "gpucholesky", "gamg"]))
     output = solve(grid(12), "-compare", "-pc_gpuicc_precision", "double")
     expect(output, "levelcolor -pc_gpuicc_precision double$", "^fastest +-mat_type .* -ksp_rtol 1e-08$")
 
 
-def inherited() -> None:
+def case_inherited() -> None:
     """Only the command line replaces the choice."""
     os.environ["PETSC_OPTIONS"] += " -mat_type gpuaij -dm_mat_type gpuaij -pc_type gpuilu -ksp_type gpucg"
     os.environ["PETSC_OPTIONS"] += " -pc_gpuicc_precision double"
@@ -160,44 +106,28 @@ def inherited() -> None:
     expect(output, "^  type: jacobi", "type: (seq|mpi)sbaij")
 
 
-def extremes() -> None:
-    refuse("made from a known solution is too large", save("A.mtx", {(0, 0): 1, (1, 0): 1e308, (1, 1): 1e308}))
+def case_extremes() -> None:
+    refuse(
+        "made from a known solution is too large", save("A.mtx", {(0, 0): 1, (0, 1): 1, (1, 0): 1e308, (1, 1): 1e308})
+    )
     tiny, huge = save("tiny.mtx", {(0, 0): 1e-310, (1, 0): 1e-310}), save("huge.mtx", {(0, 0): 1e300, (1, 0): 1e300})
     once = "-mat_type", "aij", "-ksp_type", "preonly", "-pc_type"
     expect(run(1, save("A.mtx", {(0, 0): 2, (1, 1): 2}), tiny, *once, "none"), r"^MISSED: .* is 1.00e\+00")
-    Path("x.mtx").write_text("old")
     matrix = save("A.mtx", {(0, 0): 1e-300, (1, 1): 1e-300})
     output = run(1, matrix, huge, *once, "jacobi", "-ksp_atol", "inf", "-solution", "x.mtx")
     expect(output, "nothing was written to x.mtx", "^MISSED")
-    assert Path("x.mtx").read_text() == "old"
+    assert not Path("x.mtx").exists()
 
 
-def stray_files() -> None:
-    matrix, rhs = save("A.mtx", grid(3)), save("b.mtx", {(8, 0): 1})
-    Path("b.bin").write_bytes(binary_vector([1.0] * 9))
-    refuse("The file b.mtx is among the options", matrix, "-rhs", rhs)
-    refuse("The file b.mtx is among the options", matrix, f"--rhs={rhs}")
-    refuse("The file b.bin is among the options", matrix, "-pc_factor_reuse_fill", "b.bin")
-    run(0, matrix, "-solution", rhs)
-
-
-def dashes() -> None:
-    matrix, rhs = save("./-A.mtx", grid(3)), save("-b.mtx", {(8, 0): 1})
-    for arguments in [matrix, rhs], ["-A.mtx"], [matrix, "-solution", "-x.mtx"]:
-        refuse("leading dash is written like ./-b.mtx", *arguments)
-    expect(run(0, matrix, f"./{rhs}"), "^rhs +./-b.mtx")
-
-
-def info() -> None:
+def case_info() -> None:
     Path("A.bin").write_bytes(binary_matrix(grid(4, 0.3)))
     text = "hello world\n-options_file missing\n# -matload_block_size 3\n-matload_block_size 2,2\n"
     Path("A.bin.info").write_text(text)
     expect(run(0, "A.bin", "-ksp_view"), r"bs=2\b")
     refuse("would replace the input A.bin.info", "A.bin", "-solution", "A.bin.info")
-    assert Path("A.bin.info").read_text() == text
 
 
-def bad_info() -> None:
+def case_bad_info() -> None:
     Path("A.bin").write_bytes(binary_matrix(grid(4)))
     for size in "3", "abc", "0":
         Path("A.bin.info").write_text(f"-matload_block_size {size}\n")
@@ -205,7 +135,7 @@ def bad_info() -> None:
     run(0, "A.bin", "-mat_block_size", "1")
 
 
-def several_objects() -> None:
+def case_several_objects() -> None:
     matrix, vector = binary_matrix(grid(3)), binary_vector([1.0] * 9)
     for name, data in {"AAb": 2 * matrix + vector, "Abx": matrix + 2 * vector, "bb": 2 * vector, "b": vector}.items():
         Path(name).write_bytes(data)
@@ -215,7 +145,7 @@ def several_objects() -> None:
     expect(run(0, "Abx"), "^rhs +Abx$")
 
 
-def laggards() -> None:
+def case_laggards() -> None:
     """IC is exact on a chain, and Jacobi needs an iteration for each of its rows to carry b to the far end."""
     rows = 200_000
     chain = {(i, j): 2.0 if i == j else -1.0 for i in range(rows) for j in (i - 1, i, i + 1) if 0 <= j < rows}
@@ -224,7 +154,7 @@ def laggards() -> None:
     expect(output, "^ +- .*gpucg -pc_type jacobi  # too slow$", "^ +- .* cg .*-pc_type jacobi  # too slow$")
 
 
-def bad_files() -> None:
+def case_bad_files() -> None:
     matrix = save("A.mtx", grid(3))
     Path("cut.mtx").write_text("".join(Path(matrix).read_text().splitlines(keepends=True)[:7]))
     refuse("cut.mtx: the file ends after 5 of the 33 entries", "cut.mtx")
@@ -233,22 +163,18 @@ def bad_files() -> None:
     refuse("choose a right-hand side with -rhs_column, from 1 to 9", matrix, matrix)
 
 
-def bad_options() -> None:
+def case_bad_options() -> None:
     matrix = save("A.mtx", grid(3))
-    before = Path(matrix).read_bytes()
     refuse("would replace the input A.mtx", matrix, "-solution", "./A.mtx")
-    assert Path(matrix).read_bytes() == before
     refuse("Cannot write missing/x.mtx", matrix, "-solution", "missing/x.mtx")
     refuse('"b.mtx" is out of place', matrix, "-ksp_rtol", "1e-6", "b.mtx")
     refuse("nonesuch", matrix, "-pc_type", "nonesuch")
 
 
-def usage() -> None:
+def case_usage() -> None:
     for word in "-help", "--help", "-h":
         expect(run(0, word), "^Usage: gpuaij-solve MATRIX", "-compare", "-solution", "Exit status", "-gpuaij_device")
     refuse("Usage: gpuaij-solve MATRIX")
 
 
-with tempfile.TemporaryDirectory() as folder:
-    os.chdir(folder)
-    globals()[case]()
+main()

@@ -1,6 +1,7 @@
 /* The readers take files as people save them, and name what is wrong with the others. */
 #include "decimal.h"
 #include "files.h"
+#include "solution.h"
 #include "matrix_market.h"
 #include "support.h"
 #include <unistd.h>
@@ -353,9 +354,12 @@ static PetscErrorCode what_petsc_writes_is_read_and_what_we_write_it_reads(void)
   PetscCall(EntriesRead(PETSC_COMM_WORLD, path, entries.header.next_vector, AnyFormatParse, &entries));
   PetscCall(EntriesToVec(&entries, 0, x));
   PetscCall(ExpectIdentical(x, b));
+  EXPECT(rank || unlink(path) == 0, "cannot remove %s", path);
 
+  /* PETSc must accept the solution's .info file too. */
+  PetscCall(PetscOptionsClearValue(NULL, "-viewer_binary_skip_info"));
   for (int text = 0; text < COUNT(names); text++) {
-    PetscCall(PetscStrncpy(strrchr(path, '.') + 1, names[text], 4));
+    PetscCall(PetscSNPrintf(path, sizeof path, "solution-%d-%d.%s", ranks, OnGPU(), names[text]));
     PetscCall(WriteSolution(b, path));
     PetscCall(VecZeroEntries(x));
     if (text) {

@@ -3,6 +3,11 @@
 #pragma once
 #include <petscsys.h>
 
+/* Parts of the messages about a command line. */
+#define SYNOPSIS "gpuaij-solve MATRIX [RHS] [PETSc options]"
+#define DASH_HINT "a name with a leading dash is written like ./-b.mtx"
+#define FILES_COME_FIRST "The files come first, and " DASH_HINT ". Usage: " SYNOPSIS
+
 /* Collective. */
 PetscErrorCode CommandLineRead(int argc, char **argv);
 PetscErrorCode CommandLineDestroy(void);

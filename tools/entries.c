@@ -6,6 +6,8 @@
 /* Rows cost memory even when empty, so a file may name only this many more than it has entries. */
 enum { SPARE_ROWS = 1000000, SHORT_ROW = 48 };
 
+const char *const symmetry_names[] = {"general", "symmetric", "skew-symmetric", "hermitian", NULL};
+
 typedef struct {
   PetscInt *start, *col;
   PetscScalar *value;
@@ -20,13 +22,20 @@ static void PreferHugePages(void *array, size_t bytes)
 }
 #define PREFER_HUGE_PAGES(array, count) PreferHugePages(array, (size_t)(count) * sizeof *(array))
 
-PetscErrorCode EntriesAllocate(Entries *e, PetscInt64 count)
+PetscErrorCode EntriesCheckCount(const Entries *e, PetscInt64 count)
 {
   const int most = e->header.symmetry == GENERAL ? INT_MAX : INT_MAX / 2;
 
   PetscFunctionBegin;
   PetscCheck(count <= most, PETSC_COMM_SELF, PETSC_ERR_SUP, "%s: it has %" PetscInt64_FMT " entries, and the limit is %d", e->path, count,
              most);
+  PetscFunctionReturn(0);
+}
+
+PetscErrorCode EntriesAllocate(Entries *e, PetscInt64 count)
+{
+  PetscFunctionBegin;
+  PetscCall(EntriesCheckCount(e, count));
   PetscCall(PetscMalloc3(count, &e->row, count, &e->col, count, &e->value));
   PREFER_HUGE_PAGES(e->row, count);
   PREFER_HUGE_PAGES(e->col, count);

@@ -4,6 +4,9 @@
 
 typedef enum { GENERAL, SYMMETRIC, SKEW, HERMITIAN } Symmetry;
 
+/* As Matrix Market spells them, and then NULL. */
+extern const char *const symmetry_names[];
+
 /* Every rank has the header, and the first has the list: 0-based, in any order, with repeats, and of one triangle unless GENERAL. */
 typedef struct {
   struct {
@@ -19,7 +22,10 @@ typedef struct {
   PetscScalar *value;
 } Entries;
 
-/* Refuses what MPI and PETSc cannot count. Call it once the file is known to be long enough for `count` entries. */
+/* Refuses what MPI and PETSc cannot count. */
+PetscErrorCode EntriesCheckCount(const Entries *entries, PetscInt64 count);
+
+/* Call it once the file is known to be long enough for `count` entries. */
 PetscErrorCode EntriesAllocate(Entries *entries, PetscInt64 count);
 PetscErrorCode EntriesDestroy(Entries *entries);
 

@@ -144,7 +144,6 @@ static PetscErrorCode ReadBanner(Reader *r)
   static const char *const banners[] = {"%%MatrixMarket", "%MatrixMarket", NULL}, *const objects[] = {"matrix", "vector", NULL};
   static const char *const formats[] = {"coordinate", "array", NULL};
   static const char *const fields[] = {"pattern", "complex", "real", "integer", "double", "unsigned-integer", NULL};
-  static const char *const symmetries[] = {"general", "symmetric", "skew-symmetric", "hermitian", NULL};
   PetscBool found = PETSC_FALSE;
   int choice;
 
@@ -160,7 +159,7 @@ static PetscErrorCode ReadBanner(Reader *r)
   r->array = (PetscBool)choice;
   PetscCall(ReadChoice(r, fields, "real, integer, pattern or complex", &choice));
   r->numbers = choice == 0 ? 0 : choice == 1 ? 2 : 1;
-  PetscCall(ReadChoice(r, symmetries, "general, symmetric, skew-symmetric or hermitian", &choice));
+  PetscCall(ReadChoice(r, symmetry_names, "general, symmetric, skew-symmetric or hermitian", &choice));
   r->entries->header.symmetry = (Symmetry)choice;
   REQUIRE(r, r->numbers || !r->array, "an array cannot be a pattern");
   REQUIRE(r, r->numbers < 2 || PetscDefined(USE_COMPLEX), NEEDS_COMPLEX);

@@ -1,6 +1,6 @@
 /* What the command line asks of gpuaij-solve. */
 #pragma once
-#include <petscsys.h>
+#include "entries.h"
 
 typedef struct {
   const char *matrix, *rhs; /* paths, or NULL */
@@ -8,7 +8,8 @@ typedef struct {
   PetscInt column;     /* from 1, or 0 if not given */
   PetscInt block_size; /* 0 if not given */
   PetscReal rtol, atol;
-  PetscBool compare;
+  PetscBool compare, has_symmetry;
+  Symmetry symmetry;
 } Request;
 
 extern const char usage[];
@@ -16,8 +17,5 @@ extern const char usage[];
 /* Turns -h and --help into -help. Call it before PetscInitialize(). */
 void RespellHelp(int argc, char **argv);
 
-/* Collective. Under -help there may be no matrix. */
+/* Collective. Refuses what can be seen to be wrong before any work is done. Under -help there may be no matrix. */
 PetscErrorCode RequestRead(int argc, char **argv, Request *request);
-
-/* PETSc ignores a misspelt option in silence. Only those on the command line were meant for this program. */
-PetscErrorCode WarnOfUnusedOptions(void);

@@ -1,5 +1,6 @@
 /* Runs several solvers on a system, and reports on them. */
 #include "search.h"
+#include "unused_options.h"
 
 /* In a race, an iteration is stopped once it has taken this many times the leader's total, but never within the first seconds.
    A short run is repeated, since the first use of a library or a kernel loads it. */
@@ -40,6 +41,7 @@ PetscErrorCode TryInTurn(const System *system, const Solvers *solvers, Vec x, Tr
 
     PetscCall(PetscPrintf(PETSC_COMM_WORLD, "\nsolver      %s\n", solvers->options[i]));
     PetscCall(TrialRun(system, solvers->options[i], 0, solution, &trial));
+    if (!trial.raised) PetscCall(RefuseUnusedFiles(PETSC_TRUE));
     PetscCall(PrintTrial(&trial));
     PetscCall(KeepBest(&trial, solution, best, x));
   }
@@ -81,6 +83,7 @@ PetscErrorCode Race(const System *system, const Solvers *solvers, Vec x, Trial *
     PetscCall(KeepBest(trial, solution, best, x));
   }
   PetscCall(VecDestroy(&solution));
+  if (!best->raised) PetscCall(RefuseUnusedFiles(PETSC_TRUE));
   qsort(trials, (size_t)solvers->count, sizeof *trials, TrialCompare);
   PetscCall(PrintTable(trials, solvers->count));
   if (best->solved) PetscCall(PetscPrintf(PETSC_COMM_WORLD, "\nfastest     %s -ksp_rtol %.15g\n", best->options, (double)system->rtol));

@@ -5,6 +5,10 @@
 #include "gpuaij.h"
 #include "request.h"
 #include "search.h"
+#include "solution.h"
+#include "triangle.h"
+#include "unused_options.h"
+#include <signal.h>
 
 /* Prints the time since the last phase. */
 static PetscErrorCode EndPhase(const char name[], double *clock)
@@ -67,6 +71,8 @@ static PetscErrorCode MakeSystem(const Request *request, Entries *matrix, Entrie
              "%s: what follows the first matrix is not a vector; give the right-hand side in a file of its own", matrix->path);
   if (rhs->path) PetscCall(CheckRHS(request, rhs, rows));
   if (matrix->header.binary && !request->block_size) PetscCall(ReadBlockSize(PETSC_COMM_WORLD, matrix->path, rows, &block_size));
+  PetscCall(request->has_symmetry ? DeclareSymmetry(PETSC_COMM_WORLD, matrix, request->symmetry)
+                                  : RefuseUnmarkedTriangle(PETSC_COMM_WORLD, matrix));
   PetscCall(EndPhase("read", clock));
 
   PetscCall(EntriesToMat(PETSC_COMM_WORLD, matrix, block_size, &system->A));
@@ -126,22 +132,31 @@ static PetscErrorCode PrintError(Vec x, Vec known)
   PetscFunctionReturn(0);
 }
 
-static PetscErrorCode Conclude(const Request *request, const Trial *best, Vec x, Vec known)
+/* An x whose residual is no smaller than b is no better than zero. If even that meets the tolerance, zero is the solution. */
+static PetscErrorCode SaveSolution(const char path[], const Trial *best, Vec x)
 {
-  const PetscBool has_x = (PetscBool)!PetscIsInfOrNanReal(best->residual);
+  const PetscBool better_than_zero = (PetscBool)(best->residual < 1);
   double clock = Now();
 
   PetscFunctionBegin;
+  if (!better_than_zero && !best->solved) {
+    PetscCall(PetscFPrintf(PETSC_COMM_WORLD, PETSC_STDERR, "gpuaij-solve: no solver did better than x = 0, so nothing was written to %s\n",
+                           path));
+    PetscFunctionReturn(0);
+  }
+  if (!better_than_zero) PetscCall(VecZeroEntries(x));
+  PetscCall(WriteSolution(x, path));
+  PetscCall(EndPhase("write", &clock));
+  PetscFunctionReturn(0);
+}
+
+static PetscErrorCode Conclude(const Request *request, const Trial *best, Vec x, Vec known)
+{
+  PetscFunctionBegin;
   PetscCheck(!best->raised, PETSC_COMM_WORLD, PETSC_ERR_USER_INPUT, "No solver could run: %s", best->ending);
   PetscCall(PetscPrintf(PETSC_COMM_WORLD, "\n"));
-  if (known && has_x) PetscCall(PrintError(x, known));
-  if (*request->solution && has_x) {
-    PetscCall(WriteSolution(x, request->solution));
-    PetscCall(EndPhase("write", &clock));
-  } else if (*request->solution) {
-    PetscCall(PetscFPrintf(PETSC_COMM_WORLD, PETSC_STDERR, "gpuaij-solve: no solver gave a finite x, so nothing was written to %s\n",
-                           request->solution));
-  }
+  if (known && !PetscIsInfOrNanReal(best->residual)) PetscCall(PrintError(x, known));
+  if (*request->solution) PetscCall(SaveSolution(request->solution, best, x));
   PetscCall(PetscPrintf(PETSC_COMM_WORLD, "%s: the true relative residual is %.2e, and the tolerance %.2e\n",
                         best->solved ? "solved" : "MISSED", (double)best->residual, (double)best->tolerance));
   PetscCall(WarnOfUnusedOptions());
@@ -162,8 +177,6 @@ static PetscErrorCode Run(int argc, char **argv, int *status)
   PetscCall(GpuaijInitializePackage());
   PetscCall(RequestRead(argc, argv, &request));
   if (!request.matrix) PetscFunctionReturn(0);
-  if (*request.solution)
-    PetscCall(CheckSolutionPath(PETSC_COMM_WORLD, request.solution, (const char *[]){request.matrix, request.rhs, NULL}));
 
   System system = {.facts = &facts, .rtol = request.rtol, .atol = request.atol};
   double clock = Now();
@@ -194,6 +207,7 @@ int main(int argc, char **argv)
 
   RespellHelp(argc, argv);
   if (PetscInitialize(&argc, &argv, NULL, usage) || ErrorsCapture()) return FAILED;
+  (void)signal(SIGXFSZ, SIG_IGN); /* so that a write past the limit on file sizes fails like any other */
   if (Run(argc, argv, &status)) {
     MeetAfterError();
     (void)PetscFPrintf(PETSC_COMM_WORLD, PETSC_STDERR, "gpuaij-solve: %s\n", ErrorMessage());
