@@ -157,8 +157,8 @@ bool CheckRunningPETSc(void)
   if (petsc) dlclose(petsc);
   if (self) dlclose(self);
   if (matches && PETSC_COMM_WORLD == MPI_COMM_NULL) {
-    (void)fprintf(stderr,
-                  "gpuaij: PetscInitialize() has not been called, or the program holds a static PETSc that is hidden from plugins.\n");
+    (void)fprintf(stderr, "gpuaij: PetscInitialize() has not been called, or the program holds a static PETSc. Link the program with the "
+                          "shared PETSc that gpuaij was built for.\n");
     return false;
   }
   return matches;
