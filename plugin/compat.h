@@ -1,6 +1,7 @@
 /* The differences between PETSc's releases and builds. */
 #pragma once
 #include "gpuaij.h"
+#include "one_thread.h"
 #include <petsc/private/matimpl.h>
 #include <petscdevice.h>
 

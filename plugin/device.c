@@ -17,22 +17,6 @@ static struct {
   size_t staging_scalars[STAGING_SLOTS];
 } plugin;
 
-/* Open MPI and MPICH export this; with any other MPI the weak symbol is null. */
-extern int MPIX_Query_cuda_support(void) __attribute__((weak));
-
-/* A CUDA build of PETSc assumes that MPI takes device pointers, and aborts when it finds otherwise. */
-static PetscErrorCode SettleGPUAwareMPI(void)
-{
-  PetscBool set, alias_set;
-
-  PetscFunctionBegin;
-  if (!PetscDefined(HAVE_CUDA)) PetscFunctionReturn(PETSC_SUCCESS);
-  PetscCall(PetscOptionsHasName(NULL, NULL, "-use_gpu_aware_mpi", &set));
-  PetscCall(PetscOptionsHasName(NULL, NULL, "-sf_use_gpu_aware_mpi", &alias_set));
-  if (!set && !alias_set && !(MPIX_Query_cuda_support && MPIX_Query_cuda_support())) use_gpu_aware_mpi = PETSC_FALSE;
-  PetscFunctionReturn(PETSC_SUCCESS);
-}
-
 /* A rank's place among those of its node that see the same GPUs. */
 static PetscErrorCode FindPlace(void)
 {
@@ -76,7 +60,6 @@ PetscErrorCode DeviceInitialize(void)
   PetscOptionsEnd();
   PetscCheck(plugin.memory_limit >= 0, PETSC_COMM_WORLD, PETSC_ERR_ARG_OUTOFRANGE, "-gpuaij_memory_limit cannot be negative");
   plugin.choice = (Choice)choice;
-  PetscCall(SettleGPUAwareMPI());
 
   PetscCall(FindPlace()); /* now, since the device may first be used by only some of the ranks */
 

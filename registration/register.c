@@ -1,4 +1,5 @@
 /* Hands the plugin's names to PETSc. */
+#include "plugin/aware_mpi.h"
 #include "plugin/cholesky/exact.h"
 #include "plugin/coloring/coloring.h"
 #include "plugin/device.h"
@@ -17,7 +18,7 @@ static PetscErrorCode GpuaijFinalizePackage(void)
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static PetscErrorCode RegisterAll(void)
+static PetscErrorCode RegisterAll(PetscBool linked)
 {
   /* The base types only: a solver registered for seqaijgpu would become the default of PETSc's own ilu. */
   const MatType factorable[] = {MATSEQAIJ, MATSEQBAIJ, MATSEQSBAIJ}, gathered[] = {MATMPIAIJ, MATMPIBAIJ, MATMPISBAIJ};
@@ -25,6 +26,7 @@ static PetscErrorCode RegisterAll(void)
   PetscFunctionBegin;
   registered = PETSC_TRUE;
   PetscCall(PetscRegisterFinalize(GpuaijFinalizePackage));
+  PetscCall(SettleGPUAwareMPI(linked));
   PetscCall(DeviceInitialize());
 
   PetscCall(MatRegister(MATSEQAIJGPU, MatCreate_SeqAIJGPU));
@@ -50,15 +52,20 @@ static PetscErrorCode RegisterAll(void)
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode GpuaijInitializePackage(void)
+static PetscErrorCode Initialize(PetscBool linked)
 {
   if (registered) return PETSC_SUCCESS;
-  return CheckRunningPETSc() ? RegisterAll() : PETSC_ERR_LIB;
+  return CheckRunningPETSc() ? RegisterAll(linked) : PETSC_ERR_LIB;
+}
+
+PetscErrorCode GpuaijInitializePackage(void)
+{
+  return Initialize(PETSC_TRUE);
 }
 
 /* What -dll_append calls. */
 GPUAIJ_EXTERN PetscErrorCode PetscDLLibraryRegister_gpuaij(void);
 PetscErrorCode PetscDLLibraryRegister_gpuaij(void)
 {
-  return GpuaijInitializePackage();
+  return Initialize(PETSC_FALSE);
 }
