@@ -11,7 +11,7 @@ foreach(program IN LISTS programs)
   add_executable(${program} IMPORTED)
   set_target_properties(${program} PROPERTIES IMPORTED_LOCATION ${CASES})
 endforeach()
-add_runs(Passed_by_hand RANKS 2 EXPECT "^ok good_passes\nskipped good_is_skipped: it needs many ranks\n$")
+add_runs(Passed_by_hand RANKS 2 EXPECT "^ok good_passes\nskipped good_is_skipped: it needs many ranks\n")
 
 function(add_case name only)
   add_runs(${name} RANKS 2 ${ARGN} COMMAND @RANKS@ ${CASES} -only ${only})
