@@ -125,16 +125,15 @@ def case_streams() -> None:
 
 
 def case_worse_than_zero() -> None:
-    """One unscaled step triples the residual, and a singular system can do no better than zero."""
+    """One unscaled step triples the residual, and on a plate with no boundary condition nothing beats zero."""
     run(0, *system(1)[0], "x.mtx")
     step = "-ksp_type", "preonly", "-pc_type", "none", "-mat_type", "aij"
-    scaled, singular = (
-        save("4I.mtx", {(0, 0): 4, (1, 1): 4}),
-        save("S.mtx", {(0, 0): 1, (0, 1): -1, (1, 0): -1, (1, 1): 1}),
-    )
-    rhs = save_vector("ones.mtx", [1.0, 1.0])
+    scaled, rhs = save("4I.mtx", {(0, 0): 4, (1, 1): 4}), save_vector("ones.mtx", [1.0, 1.0])
+    plate = grid(12)
+    plate.update({(i, i): 4 - row_sum for i, row_sum in enumerate(times(plate, [1.0] * 144))})
+    singular = save("S.mtx", plate), save_vector("load.mtx", [1.0] * 144)
     before = contents()
-    for arguments in [scaled, rhs, *step], [singular, rhs, "-ksp_max_it", "0", "-pc_type", "jacobi"]:
+    for arguments in [scaled, rhs, *step], [*singular, "-ksp_max_it", "200"]:
         expect(
             run(1, *arguments, "-solution", "x.mtx"), "no solver did better than x = 0, so nothing was written to x.mtx"
         )

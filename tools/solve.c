@@ -132,10 +132,10 @@ static PetscErrorCode PrintError(Vec x, Vec known)
   PetscFunctionReturn(0);
 }
 
-/* An x whose residual is no smaller than b is no better than zero. If even that meets the tolerance, zero is the solution. */
+/* An x whose residual is no smaller than b, to rounding, is no better than zero. If such an x meets the tolerance, so does zero. */
 static PetscErrorCode SaveSolution(const char path[], const Trial *best, Vec x)
 {
-  const PetscBool better_than_zero = (PetscBool)(best->residual < 1);
+  const PetscBool better_than_zero = (PetscBool)(best->residual < 1 - PETSC_SQRT_MACHINE_EPSILON);
   double clock = Now();
 
   PetscFunctionBegin;
