@@ -14,3 +14,8 @@ target_compile_definitions(test_threads PRIVATE _GNU_SOURCE GPUAIJ_ONE_THREAD)
 target_compile_options(test_threads PRIVATE -O0)
 target_link_libraries(test_threads PRIVATE gpu ${CMAKE_DL_LIBS} Threads::Threads)
 add_runs(threads RANKS 1 RAISES_ERRORS COMMAND @RANKS@ $<TARGET_FILE:test_threads>)
+
+# Without its last option, a CUDA build of PETSc may abort in the run that lacks the plugin.
+add_host_runs(plain_program EXPECT "CHOLESKY of .*iterations, residual 0x.*unused: -stray"
+              COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/same_when_loaded $<TARGET_FILE:gpuaij> @RANKS@ $<TARGET_FILE:test_plain_program> -stray
+                      -use_gpu_aware_mpi 0)
