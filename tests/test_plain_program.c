@@ -69,9 +69,10 @@ static PetscErrorCode PrintSolve(MatType format, const char options[])
 static PetscErrorCode print_solves_bit_for_bit(void)
 {
   const char *const solvers[] = {"", "-pc_type bjacobi -sub_pc_type icc -ksp_type cg", "-pc_type redundant -redundant_pc_type cholesky",
-                                 "-pc_type asm -sub_pc_factor_mat_ordering_type rcm", "-pc_type gamg"};
+                                 "-pc_type asm -sub_pc_factor_mat_ordering_type rcm"};
 
   for (int i = 0; i < COUNT(solvers); i++) PetscCall(PrintSolve(MATAIJ, solvers[i]));
+  if (ranks == 1) PetscCall(PrintSolve(MATAIJ, "-pc_type gamg")); /* in parallel, its bits depend on the order of messages */
   PetscCall(PrintSolve(MATBAIJ, ""));
   PetscCall(PrintSolve(MATSBAIJ, ""));
   EXPECT(Events("GpuaijPattern") + Events("GpuaijMult") == 0, "the plugin ran");
