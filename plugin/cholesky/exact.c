@@ -1,5 +1,6 @@
 /* Sets up the exact factorization on the first rank, and tells the others how it went. */
 #include "exact.h"
+#include "plugin/mat/operator.h"
 
 /* MAT_SPD sets the symmetric flag too, and with complex scalars users mean Hermitian by it. */
 static Reading Declaration(const Exact *exact, Mat A, const Mirror *mirror)
@@ -72,6 +73,24 @@ static PetscErrorCode FactorWhole(Exact *exact, Mat A, Mat whole, PetscBool nume
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+/* The mirror is compared with the host's values while the device factors it. */
+static PetscErrorCode FactorTrueValues(Exact *exact, Mat A, Mat whole, PetscBool numeric, const char prefix[])
+{
+  Audit audit = {0};
+  PetscBool stale;
+
+  PetscFunctionBegin;
+  if (numeric) PetscCall(OperatorAuditBegin(whole, &audit));
+  const PetscErrorCode error = FactorWhole(exact, A, whole, numeric, prefix);
+  if (error) PetscCall(OperatorAuditCancel(&audit));
+  PetscCall(error);
+  PetscCall(OperatorAuditEnd(&audit, &stale));
+  if (!stale) PetscFunctionReturn(PETSC_SUCCESS);
+  exact->verdict = (Verdict){0};
+  PetscCall(FactorWhole(exact, A, whole, numeric, prefix));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
 PetscErrorCode ExactCheckAccepted(Mat F)
 {
   const Verdict *verdict = &((const Exact *)F->data)->verdict;
@@ -97,7 +116,7 @@ PetscErrorCode ExactFactor(Mat F, Mat A, PetscBool numeric)
   else PetscCall(GatherReset(&exact->gather));
   if (exact->rank == 0) {
     PetscCall(PetscFPTrapPush(PETSC_FP_TRAP_OFF)); /* on the host, what follows a failed pivot may overflow */
-    const PetscErrorCode error = FactorWhole(exact, A, parallel ? exact->gather.whole[0] : A, numeric, prefix ? prefix : "");
+    const PetscErrorCode error = FactorTrueValues(exact, A, parallel ? exact->gather.whole[0] : A, numeric, prefix ? prefix : "");
     PetscCall(PetscFPTrapPop());
     if (exact->ranks == 1) PetscCall(error);
     if (error) *verdict = (Verdict){error, .message = PCGPUCHOLESKY ": the first rank met an error, and has reported it"};

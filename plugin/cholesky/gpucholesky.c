@@ -1,5 +1,6 @@
 /* The preconditioner gpucholesky: PETSc's cholesky, held to the solver type `gpu`. Its options are in solver.c. */
 #include "exact.h"
+#include "plugin/pc/solve_audit.h"
 #include <petsc/private/pcimpl.h>
 
 static PetscErrorCode (*PCSetUp_Cholesky)(PC);
@@ -52,5 +53,7 @@ PetscErrorCode PCCreate_GPUCholesky(PC pc)
   PCSetUp_Cholesky = pc->ops->setup;
   pc->ops->setup = PCSetUp_GPUCholesky;
   pc->ops->setuponblocks = PCSetUpOnBlocks_GPUCholesky;
+  pc->ops->presolve = PCPreSolve_Audit;
+  pc->ops->postsolve = PCPostSolve_Audit;
   PetscFunctionReturn(PETSC_SUCCESS);
 }

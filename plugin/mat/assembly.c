@@ -111,6 +111,7 @@ static PetscErrorCode Preallocate(Mat A, PetscCount count, const PetscInt raw_ro
   }
   PetscCall(PlanAndPreallocate(A, entries, &ignored));
   if (ignored) PetscCall(PlanOwnRows(A, raw_rows, raw_cols, entries));
+  PetscCall(OperatorNoteOwnArrays(A));
   PetscCall(PlanSeal(A));
   PetscFunctionReturn(PETSC_SUCCESS);
 }

@@ -30,8 +30,6 @@ static void Stop(Running *running, int i)
   running->values_versions[i] = 0;
 }
 
-/* Values that were just copied or compared need no checksum. Those of an untracked matrix are likely to have changed, and
-   are compared before any work is spent on the old ones. */
 static PetscErrorCode BeginBlock(Mat A, Mat block, Running *running, int i, PetscInt64 *values_version)
 {
   const PetscScalar *values;
@@ -39,16 +37,12 @@ static PetscErrorCode BeginBlock(Mat A, Mat block, Running *running, int i, Pets
 
   PetscFunctionBegin;
   Stop(running, i);
-  PetscCall(MatMirrorFindPart(A, block, &mirror));
-  const PetscInt64 trusted = mirror->values_current && !mirror->untracked ? mirror->values_version : 0;
-  if (mirror->untracked) PetscCall(MatMirrorCompare(block, mirror));
-  PetscCall(MatMirrorGet(block, &mirror));
+  PetscCall(MatMirrorGetToConfirm(A, block, &mirror, &running->values_versions[i]));
   *values_version = PetscMax(*values_version, mirror->values_version);
   mirror->in_audit = PETSC_TRUE;
-  if (!mirror->values_current || mirror->values_version != trusted) PetscFunctionReturn(PETSC_SUCCESS);
+  if (!running->values_versions[i]) PetscFunctionReturn(PETSC_SUCCESS);
   PetscCall(MatMirrorHostValues(block, mirror, &values));
   checksum_start(&running->checksums[i], values, mirror_host_bytes(&mirror->gpu), mirror->gpu.arena.device->threads);
-  running->values_versions[i] = trusted;
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 

@@ -155,23 +155,22 @@ uint64_t PatternChecksum(const Device *device, PetscInt rows, const PetscInt sta
    without one. gpuaij drops its mirror when it is loaded. */
 static PetscErrorCode MayHideNewPattern(Mat A, Format format, const MatMirror *mirror, PetscBool *may)
 {
-  const PetscBool is_block = (PetscBool)(mirror->seen.parent && mirror->seen.parent != ((PetscObject)A)->id);
   PetscBool ours;
 
   PetscFunctionBegin;
   PetscCall(PetscObjectTypeCompare((PetscObject)A, MATSEQAIJGPU, &ours));
-  *may = (PetscBool)(format != FORMAT_AIJ || (!ours && !is_block));
+  *may = (PetscBool)(format != FORMAT_AIJ || (!ours && !mirror->seen.parent));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-/* PETSc counts no entries as allocated in arrays that it was lent. */
-static PetscErrorCode HasLentArrays(Mat A, PetscBool *lent)
+/* PETSc counts no entries as allocated in arrays that it was lent. A few of its own routines lend it theirs, too. */
+static PetscErrorCode HasLentArrays(Mat A, const MatMirror *mirror, PetscBool *lent)
 {
   MatInfo info;
 
   PetscFunctionBegin;
   PetscCall(MatGetInfo(A, MAT_LOCAL, &info));
-  *lent = (PetscBool)(info.nz_allocated == 0 && info.nz_used > 0);
+  *lent = (PetscBool)(!mirror->made_by_petsc && info.nz_allocated == 0 && info.nz_used > 0);
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -204,7 +203,7 @@ PetscErrorCode MatMirrorUpdatePattern(Mat part, MatMirror *mirror)
     mirror->indices = may_hide ? indices : 0;
     PetscCall(UploadPattern(mirror, &key, blocked ? (PetscInt)key.bs : 1, start, col));
     PetscCall(MatWatchRetrievedValues(part));
-    PetscCall(HasLentArrays(part, &mirror->untracked));
+    PetscCall(HasLentArrays(part, mirror, &mirror->untracked));
   }
   PetscCall(MatRestoreRowIJ(part, 0, PETSC_FALSE, blocked, &rows, &start, &col, &done));
   PetscFunctionReturn(PETSC_SUCCESS);
@@ -339,9 +338,10 @@ PetscErrorCode MatMirrorFindPart(Mat parent, Mat part, MatMirror **found)
   PetscFunctionBegin;
   PetscCall(MatMirrorFind(part, found));
   mirror = *found;
+  if (mirror->state != own_state || !parent->assembled) mirror->values_current = PETSC_FALSE;
+  if (parent == part) PetscFunctionReturn(PETSC_SUCCESS);
   const PetscBool parent_changed = (PetscBool)(mirror->seen.parent != whole->id || mirror->seen.parent_state != whole->state);
-  if ((parent_changed && mirror->seen.own_state == own_state) || mirror->state != own_state || !parent->assembled)
-    mirror->values_current = PETSC_FALSE;
+  if (parent_changed && mirror->seen.own_state == own_state) mirror->values_current = PETSC_FALSE;
   mirror->seen.parent = whole->id;
   mirror->seen.parent_state = whole->state;
   mirror->seen.own_state = own_state;
@@ -356,6 +356,28 @@ PetscErrorCode MatMirrorGetPart(Mat parent, Mat part, MatMirror **found)
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+PetscErrorCode MatMirrorGetToConfirm(Mat parent, Mat part, MatMirror **found, PetscInt64 *unconfirmed)
+{
+  PetscFunctionBegin;
+  PetscCall(MatMirrorFindPart(parent, part, found));
+  const MatMirror *mirror = *found;
+  const PetscInt64 trusted = mirror->values_current && !mirror->untracked ? mirror->values_version : 0;
+  if (mirror->untracked) PetscCall(MatMirrorCompare(part, *found));
+  PetscCall(MatMirrorGet(part, found));
+  *unconfirmed = mirror->values_current && mirror->values_version == trusted ? trusted : 0;
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode MatMirrorCompareBlock(Mat parent, Mat part)
+{
+  MatMirror *mirror;
+
+  PetscFunctionBegin;
+  PetscCall(MatMirrorFindPart(parent, part, &mirror));
+  PetscCall(MatMirrorCompare(part, mirror));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
 PetscErrorCode MatMirrorAdopt(Mat A, Mirror *gpu)
 {
   const PetscInt *start, *col;
@@ -365,7 +387,7 @@ PetscErrorCode MatMirrorAdopt(Mat A, Mirror *gpu)
   PetscInt rows;
 
   PetscFunctionBegin;
-  PetscCall(MatMirrorFindPart(A, A, &mirror));
+  PetscCall(MatMirrorFind(A, &mirror));
   mirror_free(&mirror->gpu);
   mirror->gpu = *gpu;
   *gpu = (Mirror){0};

@@ -30,6 +30,7 @@ typedef struct {
   PetscBool values_current;
   PetscBool assembled_on_device; /* and copied to the host, which PETSc or the application may have changed since */
   uint64_t sample;               /* the checksum of a sample of the values */
+  PetscBool made_by_petsc;       /* is known of the arrays, whatever MatGetInfo() suggests */
   PetscBool untracked;           /* the values lie in the application's array, or once changed without a new state */
   PetscBool in_audit;            /* which spares the products of an untracked matrix their own comparison */
   OwnProducts products;
@@ -63,8 +64,13 @@ PetscErrorCode MatMirrorFindPart(Mat parent, Mat part, MatMirror **found);
 PetscErrorCode MatMirrorUpdatePattern(Mat part, MatMirror *mirror);
 PetscErrorCode MatMirrorUpdateValues(Mat part, MatMirror *mirror);
 
+/* MatMirrorGetPart() for a set-up or a solve, which compares an untracked matrix in full. `unconfirmed` is 0 if the values
+   were just copied or compared. Otherwise it is their version, and the caller is to compare them before it is done. */
+PetscErrorCode MatMirrorGetToConfirm(Mat parent, Mat part, MatMirror **found, PetscInt64 *unconfirmed);
+
 /* Compares all the values of a mirror that counts as current with the host's. If they differ, it counts as stale from then on. */
 PetscErrorCode MatMirrorCompare(Mat part, MatMirror *mirror);
+PetscErrorCode MatMirrorCompareBlock(Mat parent, Mat part);
 
 /* The same in two steps: the caller starts a checksum of the host's values, and may work until it needs the answer. */
 PetscErrorCode MatMirrorHostValues(Mat part, const MatMirror *mirror, const PetscScalar *values[]);

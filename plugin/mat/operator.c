@@ -56,6 +56,21 @@ PetscErrorCode OperatorDrop(Mat A)
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+PetscErrorCode OperatorNoteOwnArrays(Mat A)
+{
+  Halves h;
+
+  PetscFunctionBegin;
+  PetscCall(MatGetHalves(A, &h));
+  for (int i = 0; i < 2 && h.half[i]; i++) {
+    MatMirror *mirror;
+
+    PetscCall(MatMirrorFind(h.half[i], &mirror));
+    mirror->made_by_petsc = PETSC_TRUE;
+  }
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
 PetscErrorCode OperatorShareNextError(Mat A)
 {
   Parallel *parallel;

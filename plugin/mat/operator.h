@@ -29,6 +29,9 @@ PetscErrorCode MatIsOperator(Mat A, PetscBool *is);
 PetscErrorCode OperatorGet(Mat A, PetscBool transposed, Operator *op);
 PetscErrorCode OperatorDrop(Mat A);
 
+/* Notes that PETSc has just made the matrix's arrays, so that they are not taken for the application's. */
+PetscErrorCode OperatorNoteOwnArrays(Mat A);
+
 /* Logically collective. Has the next OperatorGet() raise a device error on all ranks, as it does after a counted change. */
 PetscErrorCode OperatorShareNextError(Mat A);
 

@@ -27,3 +27,21 @@ PetscErrorCode MatPartsChanged(MPI_Comm comm, Mat A, Parts parts, const PartsSee
   PetscCall(OnAnyRank(comm, memcmp(&now, seen, sizeof now) != 0, changed));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
+
+PetscErrorCode MatConfirmDiagonalBlock(MPI_Comm comm, Mat A, PetscInt64 *unconfirmed, PetscBool *stale)
+{
+  MatMirror *mirror;
+  Mat block;
+
+  PetscFunctionBegin;
+  *stale = PETSC_FALSE;
+  if (*unconfirmed && A->assembled) {
+    PetscCall(MatGetDiagonalBlock(A, &block));
+    PetscCall(MatMirrorFind(block, &mirror));
+    PetscCall(MatMirrorCompare(block, mirror));
+    *stale = (PetscBool)(!mirror->values_current || mirror->values_version != *unconfirmed);
+    *unconfirmed = 0;
+  }
+  PetscCall(OnAnyRank(comm, *stale, stale));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}

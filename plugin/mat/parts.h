@@ -13,3 +13,7 @@ PetscErrorCode MatSeeParts(Mat A, Parts parts, PartsSeen *seen);
 
 /* Whether they have changed since, on any rank of `comm`. */
 PetscErrorCode MatPartsChanged(MPI_Comm comm, Mat A, Parts parts, const PartsSeen *seen, PetscBool *changed);
+
+/* Settles what MatMirrorGetToConfirm() left open: whether, on any rank of `comm`, the diagonal block's values are not those
+   of the `unconfirmed` version. That version is then cleared, so only the first call reads the values. */
+PetscErrorCode MatConfirmDiagonalBlock(MPI_Comm comm, Mat A, PetscInt64 *unconfirmed, PetscBool *stale);

@@ -276,9 +276,10 @@ static PetscErrorCode MatCopyFromSBAIJ(Mat A, Mat B)
 /* Leaves AIJ or our type in B. On one rank that is sequential, unless the parallel type is asked for by name. */
 static PetscErrorCode MatConvertToAIJ(Mat A, PetscBool parallel, MatReuse reuse, Mat *B)
 {
-  PetscBool aij, sbaij;
+  PetscBool aij, sbaij, nest;
 
   PetscFunctionBegin;
+  PetscCall(PetscObjectTypeCompare((PetscObject)A, MATNEST, &nest));
   PetscCall(PetscObjectTypeCompareAny((PetscObject)A, &aij, MATMPIAIJ, MATMPIAIJGPU, ""));
   if (!aij && !parallel) PetscCall(PetscObjectTypeCompareAny((PetscObject)A, &aij, MATSEQAIJ, MATSEQAIJGPU, ""));
   PetscCall(PetscObjectTypeCompare((PetscObject)A, MATSEQSBAIJ, &sbaij));
@@ -286,6 +287,7 @@ static PetscErrorCode MatConvertToAIJ(Mat A, PetscBool parallel, MatReuse reuse,
   else if (!aij) PetscCall(MatConvertToPlain(A, parallel ? MATMPIAIJ : MATAIJ, reuse, B));
   else if (reuse == MAT_INITIAL_MATRIX) PetscCall(MatDuplicate(A, MAT_COPY_VALUES, B));
   else if (reuse == MAT_REUSE_MATRIX) PetscCall(MatCopy(A, *B, SAME_NONZERO_PATTERN));
+  if (nest && reuse != MAT_REUSE_MATRIX) PetscCall(OperatorNoteOwnArrays(*B));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 

@@ -6,6 +6,7 @@
      -pc_factor_levels, _shift_type, _shift_amount, _zeropivot, _mat_ordering_type, as in PETSc */
 #include "gpuilu.h"
 #include "plugin/coloring/coloring.h"
+#include "solve_audit.h"
 
 static PetscErrorCode GetLocalMatrix(PC pc, Mat *local)
 {
@@ -75,7 +76,7 @@ static PetscErrorCode SetUp(PC pc, MPI_Comm comm)
   PetscCall(IncompleteCheck(comm, &ilu->options, &ilu->info));
   PetscCall(PCFactorSetUpMatSolverType_GPUILU(pc));
   PetscCall(GetLocalMatrix(pc, &local));
-  PetscCall(MatMirrorGetPart(pc->pmat, local, &mirror));
+  PetscCall(MatMirrorGetToConfirm(pc->pmat, local, &mirror, &ilu->unconfirmed));
   inc = ilu->factor->data;
   inc->options = ilu->options;
   inc->info = ilu->info;
@@ -120,6 +121,29 @@ static PetscErrorCode PCSetUpOnBlocks_GPUILU(PC pc)
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+/* A refactorization is quicker than a pass over the host's values. So if the set-up found the mirror current, the first use
+   of the factor checks that it truly was. */
+static PetscErrorCode PrepareToApply(PC pc, MPI_Comm comm)
+{
+  PC_GPUILU *ilu = pc->data;
+  PetscBool stale;
+
+  PetscFunctionBegin;
+  if (pc->reusepreconditioner) PetscFunctionReturn(PETSC_SUCCESS);
+  PetscCall(FollowBlock(pc, comm));
+  PetscCall(MatConfirmDiagonalBlock(comm, pc->pmat, &ilu->unconfirmed, &stale));
+  if (stale) PetscCall(SetUp(pc, comm));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode PCPreSolve_GPUILU(PC pc, KSP ksp, Vec b, Vec x)
+{
+  PetscFunctionBegin;
+  if (pc->setupcalled) PetscCall(PrepareToApply(pc, PetscObjectComm((PetscObject)pc)));
+  PetscCall(PCPreSolve_Audit(pc, ksp, b, x));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
 static PetscErrorCode PCApplySymmetric_GPUILU(PC pc, Vec b, Vec x)
 {
   (void)b, (void)x;
@@ -131,7 +155,7 @@ static PetscErrorCode Apply(PC pc, PetscBool transposed, Vec b, Vec x)
   PC_GPUILU *ilu = pc->data;
 
   PetscFunctionBegin;
-  PetscCall(FollowBlock(pc, PETSC_COMM_SELF));
+  PetscCall(PrepareToApply(pc, PETSC_COMM_SELF));
   if (ilu->failure) {
     pc->failedreason = PC_FACTOR_NUMERIC_ZEROPIVOT;
     PetscCall(VecSet(x, INFINITY));
@@ -146,7 +170,7 @@ static PetscErrorCode MatApply(PC pc, PetscBool transposed, Mat B, Mat X)
   PC_GPUILU *ilu = pc->data;
 
   PetscFunctionBegin;
-  PetscCall(FollowBlock(pc, PETSC_COMM_SELF));
+  PetscCall(PrepareToApply(pc, PETSC_COMM_SELF));
   if (ilu->failure) pc->failedreason = PC_FACTOR_NUMERIC_ZEROPIVOT;
   PetscCall(ilu->failure ? FillWithInfinity(X) : IncompleteMatSolve(ilu->factor->data, transposed, B, X));
   PetscFunctionReturn(PETSC_SUCCESS);
@@ -244,6 +268,8 @@ static PetscErrorCode Create(PC pc, PetscBool cholesky)
 
   pc->ops->setup = PCSetUp_GPUILU;
   pc->ops->setuponblocks = PCSetUpOnBlocks_GPUILU;
+  pc->ops->presolve = PCPreSolve_GPUILU;
+  pc->ops->postsolve = PCPostSolve_Audit;
   pc->ops->applysymmetricleft = pc->ops->applysymmetricright = PCApplySymmetric_GPUILU;
   pc->ops->apply = PCApply_GPUILU;
   pc->ops->applytranspose = PCApplyTranspose_GPUILU;

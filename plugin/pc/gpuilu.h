@@ -13,8 +13,9 @@ typedef struct {
   PetscBool reuse_ordering;
   PetscBool settings_changed;
 
-  Mat factor;         /* of this rank's diagonal block */
-  PartsSeen factored; /* that block, when it was factored */
+  Mat factor;             /* of this rank's diagonal block */
+  PartsSeen factored;     /* that block, when it was factored */
+  PetscInt64 unconfirmed; /* the version of its values, until they have been compared with the host's */
   MatFactorError failure;
   char message[FAILURE_MESSAGE_BYTES];
 } PC_GPUILU;

@@ -35,6 +35,7 @@ static PetscErrorCode MatFactorNumeric_GPU(Mat F, Mat A, const MatFactorInfo *in
   inc->info.shifttype = info->shifttype;
   inc->info.shiftamount = info->shiftamount;
   inc->info.zeropivot = info->zeropivot;
+  PetscCall(MatMirrorCompareBlock(A, A));
   PetscCall(IncompleteFactor(F, A));
   PetscCall(DeviceCheck(PETSC_COMM_SELF, "factoring"));
   PetscCall(IncompleteShareFailure(PETSC_COMM_SELF, inc, ((PetscObject)F)->prefix, &reason, message));
