@@ -1,6 +1,7 @@
 /* Seeded ways to change a square matrix of ROWS rows. Each keeps its diagonal large enough for ILU. */
 #pragma once
 #include "support.h"
+#include <unistd.h>
 
 enum { ROWS = 240 };
 
@@ -193,6 +194,13 @@ static inline PetscErrorCode AssembleByCOO(Mat A, int seed)
     PetscCall(MatSetValuesCOO(A, values, call == 1 ? ADD_VALUES : INSERT_VALUES));
     values[0] += 1;
   }
+  /* In parallel, PETSc 3.18 frees a wrong pointer when such a matrix gets a new entry. A duplicate is free of that fault. */
+  if (ranks > 1 && PETSC_VERSION_LT(3, 25, 0)) {
+    Mat copy;
+
+    PetscCall(MatDuplicate(A, MAT_COPY_VALUES, &copy));
+    PetscCall(MatHeaderReplace(A, &copy));
+  }
   return 0;
 }
 
@@ -222,3 +230,133 @@ static inline PetscErrorCode MultiplyInPlace(Mat A, int seed)
   PetscCall(MatDestroy(&X));
   return 0;
 }
+
+static inline PetscErrorCode SetBlocks(Mat A, int seed)
+{
+  PetscInt bs, row, col;
+  PetscScalar block[9];
+
+  PetscCall(MatGetBlockSize(A, &bs));
+  row = (PetscInt)(Uniform(seed, 0, 0) * ROWS) / bs;
+  col = (row + 1 + seed % 5) % (ROWS / bs);
+  for (int k = 0; k < COUNT(block); k++) block[k] = 0.01 * Uniform(seed, k, 1);
+  PetscCall(MatSetOption(A, MAT_NEW_NONZERO_LOCATIONS, PETSC_TRUE));
+  if (rank == 0) PetscCall(MatSetValuesBlocked(A, 1, &row, 1, &col, block, ADD_VALUES));
+  return Assemble(A);
+}
+
+static inline PetscErrorCode ScaleAndAdd(Mat A, int seed)
+{
+  Mat copy;
+
+  PetscCall(MatDuplicate(A, MAT_SHARE_NONZERO_PATTERN, &copy));
+  PetscCall(MatCopy(A, copy, SAME_NONZERO_PATTERN));
+  PetscCall(Shift(copy, seed));
+  PetscCall(MatAYPX(A, 0.5, copy, seed % 2 ? SUBSET_NONZERO_PATTERN : SAME_NONZERO_PATTERN));
+  return MatDestroy(&copy);
+}
+
+/* The matrix becomes the result of a call that PETSc then repeats into it, after it was mirrored. */
+static inline PetscErrorCode ReuseResult(Mat A, int seed)
+{
+  PetscInt first, end, bs;
+  Mat result = NULL;
+  IS own;
+
+  PetscCall(MatGetOwnershipRange(A, &first, &end));
+  PetscCall(MatGetBlockSize(A, &bs));
+  PetscCall(ISCreateStride(PETSC_COMM_WORLD, end - first, first, 1, &own));
+  PetscCall(ISSetBlockSize(own, bs));
+  for (int again = 0; again < 2; again++) {
+    const MatReuse reuse = again ? MAT_REUSE_MATRIX : MAT_INITIAL_MATRIX;
+
+    PetscCall(seed % 2 ? MatTranspose(A, reuse, &result) : MatCreateSubMatrix(A, own, own, reuse, &result));
+    if (!again) PetscCall(Use(result));
+    if (!again) PetscCall(Scale(A, seed));
+  }
+  PetscCall(ISDestroy(&own));
+  return MatHeaderReplace(A, &result);
+}
+
+/* A diagonal and one more entry in each row. Two seeds give patterns of one size that differ in a single entry. */
+static inline PetscErrorCode FillChain(Mat A, int seed)
+{
+  PetscInt first, end;
+
+  PetscCall(MatGetOwnershipRange(A, &first, &end));
+  for (PetscInt row = first; row < end; row++) {
+    PetscCall(MatSetValue(A, row, row, 3 + Uniform(seed, row, 0), INSERT_VALUES));
+    PetscCall(MatSetValue(A, row, (row + (row == seed % ROWS ? 9 : 6)) % ROWS, Uniform(seed, row, 1), INSERT_VALUES));
+  }
+  return Assemble(A);
+}
+
+static inline PetscErrorCode PreallocateAnew(Mat A, int seed)
+{
+  PetscInt bs, lengths[ROWS];
+
+  PetscCall(MatGetBlockSize(A, &bs));
+  for (int row = 0; row < ROWS; row++) lengths[row] = 4;
+  PetscCall(MatXAIJSetPreallocation(A, bs, lengths, lengths, NULL, NULL));
+  PetscCall(MatSetOption(A, MAT_NEW_NONZERO_ALLOCATION_ERR, PETSC_FALSE));
+  return FillChain(A, seed);
+}
+
+static inline PetscErrorCode Load(Mat A, int seed)
+{
+  char path[64] = "/tmp/gpuaij-changes-XXXXXX";
+  PetscViewer viewer;
+  Mat chain;
+
+  if (rank == 0) EXPECT(close(mkstemp(path)) == 0, "cannot make %s", path);
+  PetscCallMPI(MPI_Bcast(path, sizeof path, MPI_CHAR, 0, PETSC_COMM_WORLD));
+  PetscCall(MatCreateAIJ(PETSC_COMM_WORLD, PETSC_DECIDE, PETSC_DECIDE, ROWS, ROWS, 2, NULL, 2, NULL, &chain));
+  PetscCall(FillChain(chain, seed));
+  for (int reading = 0; reading < 2; reading++) {
+    PetscCall(PetscViewerCreate(PETSC_COMM_WORLD, &viewer));
+    PetscCall(PetscViewerSetType(viewer, PETSCVIEWERBINARY));
+    PetscCall(PetscViewerBinarySetSkipInfo(viewer, PETSC_TRUE));
+    PetscCall(PetscViewerFileSetMode(viewer, reading ? FILE_MODE_READ : FILE_MODE_WRITE));
+    PetscCall(PetscViewerFileSetName(viewer, path));
+    PetscCall(reading ? MatLoad(A, viewer) : MatView(chain, viewer));
+    PetscCall(PetscViewerDestroy(&viewer));
+  }
+  if (rank == 0) EXPECT(remove(path) == 0, "cannot remove %s", path);
+  PetscCall(MatSetOption(A, MAT_NEW_NONZERO_ALLOCATION_ERR, PETSC_FALSE));
+  return MatDestroy(&chain);
+}
+
+typedef struct {
+  const char *name;
+  PetscErrorCode (*apply)(Mat, int);
+  PetscBool needs_aij;
+} Change;
+#define CHANGE(function, needs_aij)                                                                                                        \
+  {                                                                                                                                        \
+    #function, function, needs_aij                                                                                                         \
+  }
+
+/* The changes after which PETSc's counters tell a preconditioner to follow. */
+static const Change counted_changes[] = {CHANGE(Scale, 0),
+                                         CHANGE(Shift, 0),
+                                         CHANGE(Conjugate, 1),
+                                         CHANGE(DiagonalScale, 0),
+                                         CHANGE(NewEntry, 0),
+                                         CHANGE(ZeroRows, 0),
+                                         CHANGE(ZeroRowsColumns, 0),
+                                         CHANGE(AddOtherPattern, 1),
+                                         CHANGE(CopyBack, 0),
+                                         CHANGE(TransposeInPlace, 0),
+                                         CHANGE(WriteArray, 1),
+                                         CHANGE(AddSamePattern, 0),
+                                         CHANGE(SetValuesAgain, 0),
+                                         CHANGE(RealPart, 0),
+                                         CHANGE(StoreAndRetrieve, 0),
+                                         CHANGE(ConvertAndBack, 1),
+                                         CHANGE(AssembleByCOO, 1),
+                                         CHANGE(MultiplyInPlace, 1),
+                                         CHANGE(SetBlocks, 0),
+                                         CHANGE(ScaleAndAdd, 0),
+                                         CHANGE(ReuseResult, 0),
+                                         CHANGE(PreallocateAnew, 0),
+                                         CHANGE(Load, 0)};

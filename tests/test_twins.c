@@ -3,18 +3,6 @@
    -first SEED and -sequences N run other sequences. */
 #include "changes.h"
 
-#define CHANGE(function)                                                                                                                   \
-  {                                                                                                                                        \
-    #function, function                                                                                                                    \
-  }
-static const struct {
-  const char *name;
-  PetscErrorCode (*apply)(Mat, int);
-} changes[] = {CHANGE(Scale),          CHANGE(Shift),           CHANGE(Conjugate),       CHANGE(DiagonalScale), CHANGE(NewEntry),
-               CHANGE(ZeroRows),       CHANGE(ZeroRowsColumns), CHANGE(AddOtherPattern), CHANGE(CopyBack),      CHANGE(TransposeInPlace),
-               CHANGE(WriteArray),     CHANGE(AddSamePattern),  CHANGE(SetValuesAgain),  CHANGE(RealPart),      CHANGE(StoreAndRetrieve),
-               CHANGE(ConvertAndBack), CHANGE(AssembleByCOO),   CHANGE(MultiplyInPlace)};
-
 typedef struct {
   Twins t;
   Mat factored; /* the plain twin as it was when the preconditioner was last free to follow */
@@ -69,13 +57,13 @@ static PetscErrorCode RunSequence(int seed)
   PetscCall(NewKSP(s.t.G, &s.t.ksp, "-ksp_type gpugmres " ONE_STEP " -pc_type gpuilu %s", options));
   PetscCall(Compare(&s, PETSC_FALSE));
   PetscCall(PetscPrintf(PETSC_COMM_WORLD, "sequence %d:", seed));
-  for (int step = 0; step < COUNT(changes); step++) {
-    const int change = seed == 0 ? step : (int)(Uniform(seed, 1000LL * (step + 1), 0) * COUNT(changes)),
+  for (int step = 0; step < COUNT(counted_changes); step++) {
+    const int change = seed == 0 ? step : (int)(Uniform(seed, 1000LL * (step + 1), 0) * COUNT(counted_changes)),
               own_seed = (int)(Uniform(seed, 1000LL * (step + 1), 1) * 1000);
 
-    PetscCall(PetscPrintf(PETSC_COMM_WORLD, " %s", changes[change].name));
-    PetscCall(changes[change].apply(s.t.A, own_seed));
-    PetscCall(changes[change].apply(s.t.G, own_seed));
+    PetscCall(PetscPrintf(PETSC_COMM_WORLD, " %s", counted_changes[change].name));
+    PetscCall(counted_changes[change].apply(s.t.A, own_seed));
+    PetscCall(counted_changes[change].apply(s.t.G, own_seed));
     if (seed % 2 == 0 || Uniform(seed, 1000LL * (step + 1), 2) < 0.4)
       PetscCall(Compare(&s, (PetscBool)(seed > 0 && Uniform(seed, 1000LL * (step + 1), 3) < 0.3)));
   }
