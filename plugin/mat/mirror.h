@@ -28,11 +28,11 @@ typedef struct {
   uint64_t indices;     /* the checksum of all the indices, where the key may not be enough */
   PetscObjectState state;
   PetscBool values_current;
-  PetscBool assembled_on_device; /* and copied to the host, which PETSc or the application may have changed since */
+  PetscBool assembled_on_device; /* the host got its values from the mirror, and may still have them */
   uint64_t sample;               /* the checksum of a sample of the values */
-  PetscBool made_by_petsc;       /* is known of the arrays, whatever MatGetInfo() suggests */
+  PetscBool made_by_petsc;       /* the arrays are known to be PETSc's, whatever MatGetInfo() suggests */
   PetscBool untracked;           /* the values lie in the application's array, or once changed without a new state */
-  PetscBool in_audit;            /* which spares the products of an untracked matrix their own comparison */
+  PetscBool in_audit;            /* an audit is under way, so products need not compare an untracked matrix */
   OwnProducts products;
   struct {
     PetscObjectId parent;
@@ -41,6 +41,12 @@ typedef struct {
   PetscBool is_diagonal_block; /* of a parallel matrix, and then: */
   PetscInt first_row;
 } MatMirror;
+
+/* Whether PETSc's counters show no change since the mirror last had the host's values. */
+static inline PetscBool CountsAsCurrent(Mat A, const MatMirror *mirror)
+{
+  return (PetscBool)(mirror->values_current && mirror->state == ((PetscObject)A)->state);
+}
 
 /* A positive number that the process has not used before. */
 PetscInt64 NewVersion(void);
@@ -52,19 +58,17 @@ PetscErrorCode MatMirrorFind(Mat A, MatMirror **mirror);
 
 /* The mirror, up to date as far as the counters and the sample tell. Device errors are left for DeviceCheck(). */
 PetscErrorCode MatMirrorGet(Mat A, MatMirror **found);
-/* The same for one of the two blocks of a parallel matrix, or with `parent` itself for a sequential one. */
-PetscErrorCode MatMirrorGetPart(Mat parent, Mat part, MatMirror **found);
 PetscErrorCode MatMirrorDrop(Mat A);
 
-/* The steps of MatMirrorGetPart().
-
-   MatMirrorFindPart() copies nothing; afterwards values_current says whether the counters show no change. The next two copy
-   the pattern, and then the values, if those are new; the matrix need not be assembled. */
+/* MatMirrorFind() for one of the two blocks of a parallel matrix, or with `parent` itself for a sequential one. It copies
+   nothing; afterwards values_current says whether the counters of both show no change. */
 PetscErrorCode MatMirrorFindPart(Mat parent, Mat part, MatMirror **found);
+
+/* The two steps of MatMirrorGet(), for which the matrix need not be assembled. */
 PetscErrorCode MatMirrorUpdatePattern(Mat part, MatMirror *mirror);
 PetscErrorCode MatMirrorUpdateValues(Mat part, MatMirror *mirror);
 
-/* MatMirrorGetPart() for a set-up or a solve, which compares an untracked matrix in full. `unconfirmed` is 0 if the values
+/* The mirror of a block for a set-up or a solve. An untracked matrix is compared in full. `unconfirmed` is 0 if the values
    were just copied or compared. Otherwise it is their version, and the caller is to compare them before it is done. */
 PetscErrorCode MatMirrorGetToConfirm(Mat parent, Mat part, MatMirror **found, PetscInt64 *unconfirmed);
 
@@ -81,6 +85,7 @@ void MatMirrorNoteAssembly(MatMirror *mirror);
 
 /* Gives a new sequential AIJ matrix the mirror that it was copied from. */
 PetscErrorCode MatMirrorAdopt(Mat A, Mirror *gpu);
+PetscErrorCode MatMirrorAdoptPattern(Mat A, MatMirror *mirror);
 
 /* MatRetrieveValues() is the one change that older releases make without a new state. After this it makes one. */
 PetscErrorCode MatWatchRetrievedValues(Mat A);

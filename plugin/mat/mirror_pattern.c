@@ -1,0 +1,194 @@
+/* Reads a host matrix's format and pattern, and gives the mirror a pattern that is new. */
+#include "mirror.h"
+
+PetscInt64 NewVersion(void)
+{
+  static PetscInt64 versions;
+  return ++versions;
+}
+
+static PetscErrorCode MatGetFormat(Mat A, Format *format)
+{
+  static const MatType types[] = {[FORMAT_AIJ] = MATSEQAIJ, [FORMAT_BAIJ] = MATSEQBAIJ, [FORMAT_SBAIJ] = MATSEQSBAIJ};
+  PetscBool match = PETSC_FALSE;
+
+  PetscFunctionBegin;
+  for (*format = FORMAT_AIJ; *format < FORMAT_OTHER; ++*format) {
+    PetscCall(PetscObjectBaseTypeCompare((PetscObject)A, types[*format], &match));
+    if (match) break;
+  }
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode MatIsMirrorable(Mat A, PetscBool *mirrorable)
+{
+  Format format;
+
+  PetscFunctionBegin;
+  PetscCall(MatGetFormat(A, &format));
+  *mirrorable = (PetscBool)(format != FORMAT_OTHER && !A->factortype && !A->structure_only);
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode MatRetrieveValues_Mirrored(Mat A)
+{
+  PetscFunctionBegin;
+  PetscUseMethod(A, "MatRetrieveHostValues_C", (Mat), (A));
+  PetscCall(PetscObjectStateIncrease((PetscObject)A));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode MatWatchRetrievedValues(Mat A)
+{
+  PetscErrorCode (*retrieve)(Mat);
+
+  PetscFunctionBegin;
+  PetscCall(PetscObjectQueryFunction((PetscObject)A, "MatRetrieveValues_C", &retrieve));
+  if (!retrieve || retrieve == MatRetrieveValues_Mirrored) PetscFunctionReturn(PETSC_SUCCESS);
+  PetscCall(PetscObjectComposeFunction((PetscObject)A, "MatRetrieveHostValues_C", retrieve));
+  PetscCall(PetscObjectComposeFunction((PetscObject)A, "MatRetrieveValues_C", MatRetrieveValues_Mirrored));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode IndicesToInt(PetscInt count, const PetscInt from[], int *to[])
+{
+  PetscFunctionBegin;
+  PetscCall(PetscMalloc1(count + 1, to));
+  for (PetscInt i = 0; i < count; i++) (*to)[i] = (int)from[i];
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode UploadPattern(MatMirror *mirror, const PatternKey *key, PetscInt unit, const PetscInt start[], const PetscInt col[])
+{
+  const PetscInt64 largest = PetscMax(PetscMax(key->rows, key->cols) + GROUP_ROWS, key->entries * unit * unit);
+  HostPattern host = {(int)(key->rows / unit), (int)(key->cols / unit), (int)unit, (int)key->bs, (const int *)start,
+                      (const int *)col,        (Reading)key->reading};
+  int *narrow_start = NULL, *narrow_col = NULL;
+  Device *device;
+
+  PetscFunctionBegin;
+  PetscCall(DeviceGet(&device));
+  PetscCall(DeviceBegin(EVENT_PATTERN));
+  if (largest > INT_MAX) {
+    device_fail(device, DEVICE_TOO_LARGE, "%" PetscInt64_FMT " rows with %" PetscInt64_FMT " entries are more than one rank can index",
+                key->rows, key->entries * unit * unit);
+  } else {
+    if (sizeof(PetscInt) != sizeof(int)) {
+      PetscCall(IndicesToInt(host.rows + 1, start, &narrow_start));
+      PetscCall(IndicesToInt((PetscInt)key->entries, col, &narrow_col));
+      host.start = narrow_start;
+      host.col = narrow_col;
+    }
+    mirror_set_pattern(&mirror->gpu, device, &host);
+    PetscCall(PetscFree(narrow_start));
+    PetscCall(PetscFree(narrow_col));
+  }
+  mirror->key = *key;
+  mirror->fingerprint = 0;
+  mirror->pattern_version = device->status ? 0 : NewVersion();
+  if (device->status) mirror_free(&mirror->gpu);
+  PetscCall(DeviceEnd(EVENT_PATTERN, 0));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscBool Mirrors(const MatMirror *mirror, const PatternKey *key)
+{
+  return (PetscBool)(mirror->pattern_version && memcmp(key, &mirror->key, sizeof *key) == 0);
+}
+
+/* Leaves the entries and the sample, which need the indices, as the mirror has them. */
+static PetscErrorCode MatGetKey(Mat A, const MatMirror *mirror, PatternKey *key)
+{
+  PetscInt row_bs, col_bs;
+  Format format;
+
+  PetscFunctionBegin;
+  PetscCall(MatGetFormat(A, &format));
+  *key = (PatternKey){((PetscObject)A)->id,        A->nonzerostate, format, A->rmap->n, A->cmap->n, mirror->key.entries,
+                      .sample = mirror->key.sample};
+  PetscCall(MatGetBlockSizes(A, &row_bs, &col_bs));
+  key->bs = format != FORMAT_AIJ || (row_bs == col_bs && key->rows % row_bs == 0 && key->cols % row_bs == 0) ? row_bs : 1;
+  if (format == FORMAT_SBAIJ) key->reading = A->hermitian == PETSC_BOOL3_TRUE ? READ_HERMITIAN : READ_SYMMETRIC;
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static void KeyAddIndices(PatternKey *key, PetscInt rows, const PetscInt start[], const PetscInt col[])
+{
+  key->entries = start[rows];
+  key->sample = checksum_term(checksum_of_sample(start, sizeof *start * (rows + 1)), checksum_of_sample(col, sizeof *col * start[rows]));
+}
+
+uint64_t PatternChecksum(const Device *device, PetscInt rows, const PetscInt start[], const PetscInt col[])
+{
+  return checksum_term(checksum_of(start, sizeof *start * (rows + 1), device->threads),
+                       checksum_of(col, sizeof *col * start[rows], device->threads));
+}
+
+/* A block format can be preallocated anew without a new nonzero state, and older releases load sequential AIJ from a file
+   without one. gpuaij drops its mirror when it is loaded. */
+static PetscErrorCode MayHideNewPattern(Mat A, Format format, const MatMirror *mirror, PetscBool *may)
+{
+  PetscBool ours;
+
+  PetscFunctionBegin;
+  PetscCall(PetscObjectTypeCompare((PetscObject)A, MATSEQAIJGPU, &ours));
+  *may = (PetscBool)(format != FORMAT_AIJ || (!ours && !mirror->seen.parent));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+/* PETSc counts no entries as allocated in arrays that it was lent. A few of its own routines lend it theirs, too. */
+static PetscErrorCode HasLentArrays(Mat A, const MatMirror *mirror, PetscBool *lent)
+{
+  MatInfo info;
+
+  PetscFunctionBegin;
+  PetscCall(MatGetInfo(A, MAT_LOCAL, &info));
+  *lent = (PetscBool)(!mirror->made_by_petsc && info.nz_allocated == 0 && info.nz_used > 0);
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode MatMirrorUpdatePattern(Mat part, MatMirror *mirror)
+{
+  const PetscInt *start, *col;
+  PetscBool done, may_hide;
+  PatternKey key;
+  Device *device;
+  PetscInt rows;
+
+  PetscFunctionBegin;
+  PetscCall(MatGetKey(part, mirror, &key));
+  if (Mirrors(mirror, &key) && CountsAsCurrent(part, mirror)) PetscFunctionReturn(PETSC_SUCCESS);
+
+  const PetscBool blocked = (PetscBool)(key.format != FORMAT_AIJ);
+  PetscCall(DeviceGet(&device));
+  PetscCall(MayHideNewPattern(part, (Format)key.format, mirror, &may_hide));
+  PetscCall(MatGetRowIJ(part, 0, PETSC_FALSE, blocked, &rows, &start, &col, &done));
+  PetscCheck(done, PETSC_COMM_SELF, PETSC_ERR_SUP, "Cannot read the pattern of a %s matrix", ((PetscObject)part)->type_name);
+  KeyAddIndices(&key, rows, start, col);
+  const uint64_t indices = may_hide ? PatternChecksum(device, rows, start, col) : mirror->indices;
+  if (!Mirrors(mirror, &key) || indices != mirror->indices) {
+    mirror->values_current = mirror->assembled_on_device = PETSC_FALSE;
+    mirror->indices = may_hide ? indices : 0;
+    PetscCall(UploadPattern(mirror, &key, blocked ? (PetscInt)key.bs : 1, start, col));
+    PetscCall(MatWatchRetrievedValues(part));
+    PetscCall(HasLentArrays(part, mirror, &mirror->untracked));
+  }
+  PetscCall(MatRestoreRowIJ(part, 0, PETSC_FALSE, blocked, &rows, &start, &col, &done));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode MatMirrorAdoptPattern(Mat A, MatMirror *mirror)
+{
+  const PetscInt *start, *col;
+  PetscBool done;
+  PetscInt rows;
+
+  PetscFunctionBegin;
+  PetscCall(MatGetKey(A, mirror, &mirror->key));
+  PetscCall(MatGetRowIJ(A, 0, PETSC_FALSE, PETSC_FALSE, &rows, &start, &col, &done));
+  KeyAddIndices(&mirror->key, rows, start, col);
+  PetscCall(MatRestoreRowIJ(A, 0, PETSC_FALSE, PETSC_FALSE, &rows, &start, &col, &done));
+  mirror->pattern_version = NewVersion();
+  PetscCall(MatWatchRetrievedValues(A));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
