@@ -27,15 +27,19 @@ static uint64_t sum_between(const char *array, size_t begin, size_t end)
   return sum + checksum_term(last, whole_words);
 }
 
-static void add_pieces(void *argument, int part)
+bool checksum_step(Checksum *checksum)
 {
-  Checksum *checksum = argument;
-  const size_t bytes = checksum->bytes;
-  uint64_t sum = 0;
-  (void)part;
-  for (size_t begin; (begin = __atomic_fetch_add(&checksum->dealt, PIECE_BYTES, __ATOMIC_RELAXED)) < bytes;)
-    sum += sum_between(checksum->array, begin, bytes - begin < PIECE_BYTES ? bytes : begin + PIECE_BYTES);
+  const size_t bytes = checksum->bytes, begin = __atomic_fetch_add(&checksum->dealt, PIECE_BYTES, __ATOMIC_RELAXED);
+  if (begin >= bytes) return false;
+  const uint64_t sum = sum_between(checksum->array, begin, bytes - begin < PIECE_BYTES ? bytes : begin + PIECE_BYTES);
   __atomic_fetch_add(&checksum->sum, sum, __ATOMIC_RELAXED);
+  return true;
+}
+
+static void add_pieces(void *checksum, int part)
+{
+  (void)part;
+  while (checksum_step(checksum)) continue;
 }
 
 /* The first helper starts the others, so that the caller pays for one start only. */

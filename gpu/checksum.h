@@ -7,6 +7,10 @@
 #include "scalar.h"
 #include <pthread.h>
 
+#ifdef __cplusplus
+extern "C" {
+#endif
+
 PURE_FN uint64_t checksum_term(uint64_t word, uint64_t place)
 {
   word += place * 0x9E3779B97F4A7C15ULL;
@@ -24,7 +28,7 @@ typedef struct {
 
 /* The checksum of a host array, while other threads work on it. It must not move, and the array must not be freed,
    between checksum_start() and checksum_finish() or checksum_cancel(). */
-typedef struct {
+typedef struct Checksum {
   const char *array;
   size_t bytes, dealt;
   uint64_t sum;
@@ -32,8 +36,10 @@ typedef struct {
   pthread_t first_helper;
 } Checksum;
 
-/* Returns at once. `threads` counts the caller's, so with one thread all the work waits for checksum_finish(). */
+/* Returns at once. `threads` counts the caller's, so with one thread all the work is left to the next two calls. */
 void checksum_start(Checksum *checksum, const void *array, size_t bytes, int threads);
+/* Reads a piece, which takes some microseconds. Returns false if none was left. */
+bool checksum_step(Checksum *checksum);
 uint64_t checksum_finish(Checksum *checksum);
 /* Does nothing to a checksum that is zeroed or finished. */
 void checksum_cancel(Checksum *checksum);
@@ -42,3 +48,7 @@ uint64_t checksum_of(const void *array, size_t bytes, int threads);
 
 /* The checksum of a few hundred words that are spread over the array. It takes a fraction of a microsecond. */
 uint64_t checksum_of_sample(const void *array, size_t bytes);
+
+#ifdef __cplusplus
+}
+#endif

@@ -22,7 +22,8 @@ typedef struct {
   void *context; /* the executor's own */
   void *stream;
   bool is_host;
-  int threads; /* of the host, that large copies and analyses may use */
+  int threads;                /* of the host, that large copies and analyses may use */
+  struct Checksum *idle_work; /* what the calling thread works on while it waits for a GPU; may be NULL */
   char name[300];
   size_t in_use, limit; /* bytes; a limit of 0 is none */
   Traffic uploads, downloads;

@@ -1,6 +1,8 @@
-/* Large copies between the host and the device.
+/* Large copies between the host and the device, and the checksums that compare the two.
 
    This program holds the library's own objects, so that it can call the device directly. */
+#include "gpu/checksum.h"
+#include "gpu/mirror.h"
 #include "gpu/threads.h"
 #include "plugin/device.h"
 #include "support.h"
@@ -34,29 +36,58 @@ static PetscErrorCode a_copy_of_any_size_arrives_whole_on_any_number_of_threads(
   return DeviceCheck(PETSC_COMM_SELF, "copying");
 }
 
-/* After a new nonzero PETSc moves the values to a smaller block, and goes on counting the first block's size as allocated. */
-static PetscErrorCode values_that_moved_to_a_smaller_block_are_copied_from_it_alone(void)
+/* The host's checksum on any number of threads, and piece by piece, is the one that the device took of its copy. */
+static PetscErrorCode the_host_and_the_device_reach_the_same_checksum(void)
 {
-  enum { ROWS = 20000 };
-  PetscErrorCode (*const petsc_free)(void *, int, const char[], const char[]) = PetscTrFree;
-  const PetscInt first = (PetscInt)rank * ROWS;
-  Mat both[2];
+  const int sizes[] = {0, 1, 255, 257, 16384, 300001, 2200003};
+  Arena arena = {0};
 
   PetscCall(GpuaijInitializePackage());
-  for (int i = 0; i < 2; i++) {
-    PetscCall(MatCreateAIJ(PETSC_COMM_WORLD, ROWS, ROWS, PETSC_DETERMINE, PETSC_DETERMINE, 5, NULL, 0, NULL, &both[i]));
-    for (PetscInt k = 0; k < (PetscInt)3 * ROWS; k++)
-      PetscCall(MatSetValue(both[i], first + k / 3, first + (k / 3 + k % 3) % ROWS, Uniform(1, k, 0), INSERT_VALUES));
-    PetscCall(Assemble(both[i]));
+  PetscCall(DeviceGet(&arena.device));
+  for (int i = 0; i < COUNT(sizes); i++) {
+    Scalar *values = ARENA_HOST(&arena, Scalar, sizes[i]);
+    int *cols = ARENA_HOST(&arena, int, sizes[i]);
+    Mirror mirror = {0};
+    Checksum stepwise;
+
+    for (int k = 0; k < sizes[i]; k++) values[k] = MAKE_SCALAR(cols[k] = k, 1.0);
+    mirror_set_pattern(&mirror, arena.device, &(HostPattern){1, sizes[i], 1, 1, (int[]){0, sizes[i]}, cols});
+    mirror_set_values(&mirror, values);
+    const uint64_t on_device = mirror_checksum(&mirror);
+    for (int threads = 1; threads <= MOST_HOST_THREADS; threads *= 2)
+      EXPECT(checksum_of(values, mirror_host_bytes(&mirror), threads) == on_device, "%d values differ on %d threads", sizes[i], threads);
+    checksum_start(&stepwise, values, mirror_host_bytes(&mirror), 1);
+    arena.device->idle_work = &stepwise;
+    mirror_set_values(&mirror, values);
+    device_wait(arena.device);
+    arena.device->idle_work = NULL;
+    (void)checksum_step(&stepwise);
+    EXPECT(checksum_finish(&stepwise) == on_device, "%d values differ piece by piece", sizes[i]);
+    mirror_free(&mirror);
+    arena_release(&arena);
   }
-  PetscCall(MatConvert(both[1], MATGPUAIJ, MAT_INPLACE_MATRIX, &both[1]));
-  PetscCall(ExpectSameProducts(both[1], both[0]));
-  for (int step = 0; step < 6; step++) {
-    for (int i = 0; i < 2; i++) PetscCall(SetEntry(both[i], 0, 1000, step));
-    PetscCall(ExpectSameProducts(both[1], both[0]));
-    EXPECT(PetscTrFree == petsc_free, "PetscFree() was replaced at step %d", step);
-  }
-  return TwinsDestroy(&(Twins){both[0], both[1]});
+  return DeviceCheck(PETSC_COMM_SELF, "taking checksums");
 }
 
-MAIN(CASE(a_copy_of_any_size_arrives_whole_on_any_number_of_threads), CASE(values_that_moved_to_a_smaller_block_are_copied_from_it_alone))
+/* These changes would cancel in a plain sum, or in one that is weighted by the place. */
+static PetscErrorCode a_checksum_shows_exchanges_signs_and_element_matrices(void)
+{
+  enum { VALUES = 120 };
+  double values[VALUES], changed[VALUES];
+
+  for (int k = 0; k < VALUES; k++) values[k] = k % 5 == 2 ? 4 : -1;
+  const uint64_t before = checksum_of(values, sizeof values, 1);
+  for (int i = 0; i < VALUES; i++)
+    for (int j = i + 2; j < VALUES - 1; j++)
+      for (int kind = values[i] == values[j]; kind < 3; kind++) {
+        memcpy(changed, values, sizeof values);
+        changed[i] = kind == 0 ? values[j] : kind == 1 ? -values[i] : values[i] + 0.125;
+        changed[j] = kind == 0 ? values[i] : kind == 1 ? -values[j] : values[j] - 0.125;
+        if (kind == 2) changed[i + 1] -= 0.125, changed[j + 1] += 0.125;
+        EXPECT(checksum_of(changed, sizeof changed, 1) != before, "change %d of values %d and %d does not show", kind, i, j);
+      }
+  return 0;
+}
+
+MAIN(CASE(a_copy_of_any_size_arrives_whole_on_any_number_of_threads), CASE(the_host_and_the_device_reach_the_same_checksum),
+     CASE(a_checksum_shows_exchanges_signs_and_element_matrices))

@@ -51,13 +51,24 @@ static void mark(Device *device)
   cuda_check(device, cudaEventRecord(context_of(device)->mark, stream_of(device)), "recording an event");
 }
 
+/* Does a piece of the idle work if the query found the GPU busy, and returns whether to ask again. */
+static bool work_meanwhile(Device *device, cudaError_t query)
+{
+  if (query != cudaErrorNotReady) return false;
+  (void)cudaGetLastError();
+  if (!checksum_step(device->idle_work)) device->idle_work = NULL;
+  return true;
+}
+
 static void wait_mark(Device *device)
 {
+  while (device->idle_work && work_meanwhile(device, cudaEventQuery(context_of(device)->mark))) continue;
   cuda_check(device, cudaEventSynchronize(context_of(device)->mark), "a kernel");
 }
 
 static void wait(Device *device)
 {
+  while (device->idle_work && work_meanwhile(device, cudaStreamQuery(stream_of(device)))) continue;
   cuda_check(device, cudaStreamSynchronize(stream_of(device)), "a kernel");
 }
 

@@ -5,16 +5,24 @@
 
 /* The checksums of a matrix's blocks. They are attached to the matrix, so that OperatorDrop() stops their threads. */
 typedef struct {
+  Device *device;
   Checksum checksums[2];
   PetscInt64 values_versions[2]; /* of the mirrors when their checksums began; 0 for none */
 } Running;
+
+static void Stop(Running *running, int i)
+{
+  if (running->device && running->device->idle_work == &running->checksums[i]) running->device->idle_work = NULL;
+  checksum_cancel(&running->checksums[i]);
+  running->values_versions[i] = 0;
+}
 
 static PetscErrorCode RunningDestroy(DestroyContext context)
 {
   Running *running = DESTROYED_POINTER(context);
 
   PetscFunctionBegin;
-  for (int i = 0; i < 2; i++) checksum_cancel(&running->checksums[i]);
+  for (int i = 0; i < 2; i++) Stop(running, i);
   PetscCall(PetscFree(running));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
@@ -22,12 +30,6 @@ static PetscErrorCode RunningDestroy(DestroyContext context)
 static PetscErrorCode GetRunning(Mat A, Running **running)
 {
   return Attached((PetscObject)A, RUNNING_AUDIT, sizeof **running, RunningDestroy, running);
-}
-
-static void Stop(Running *running, int i)
-{
-  checksum_cancel(&running->checksums[i]);
-  running->values_versions[i] = 0;
 }
 
 static PetscErrorCode BeginBlock(Mat A, Mat block, Running *running, int i, PetscInt64 *values_version)
@@ -42,7 +44,10 @@ static PetscErrorCode BeginBlock(Mat A, Mat block, Running *running, int i, Pets
   mirror->in_audit = PETSC_TRUE;
   if (!running->values_versions[i]) PetscFunctionReturn(PETSC_SUCCESS);
   PetscCall(MatMirrorHostValues(block, mirror, &values));
-  checksum_start(&running->checksums[i], values, mirror_host_bytes(&mirror->gpu), mirror->gpu.arena.device->threads);
+  Device *device = running->device = mirror->gpu.arena.device;
+  checksum_start(&running->checksums[i], values, mirror_host_bytes(&mirror->gpu), device->threads);
+  /* A rank that is bound to one core has only the time in which it waits for the device. */
+  if (!running->checksums[i].helpers && !device->idle_work) device->idle_work = &running->checksums[i];
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 

@@ -38,6 +38,7 @@ static PetscErrorCode CompareBlocks(Mat A)
 PetscErrorCode PCPreSolve_Audit(PC pc, KSP ksp, Vec b, Vec x)
 {
   PetscBool resident, ours;
+  Device *device;
   Audit *audit;
 
   PetscFunctionBegin;
@@ -48,6 +49,9 @@ PetscErrorCode PCPreSolve_Audit(PC pc, KSP ksp, Vec b, Vec x)
   if (resident || ksp->normtype == KSP_NORM_NONE) PetscFunctionReturn(PETSC_SUCCESS);
   PetscCall(PetscObjectTypeCompareAny((PetscObject)pc->mat, &ours, MATSEQAIJGPU, MATMPIAIJGPU, ""));
   PetscCall(ours ? OperatorAuditBegin(pc->mat, audit) : CompareBlocks(pc->mat));
+  /* PETSc's solve may end in an error that nothing here hears of, and no later wait may then return to this array. */
+  PetscCall(DeviceGet(&device));
+  device->idle_work = NULL;
   const PetscErrorCode error = DeviceCheck(PetscObjectComm((PetscObject)ksp), "mirroring a matrix");
   if (error) PetscCall(OperatorAuditCancel(audit));
   PetscCall(error);
