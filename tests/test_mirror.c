@@ -155,5 +155,30 @@ static PetscErrorCode a_lagged_factor_stays_as_it_was_set_up(void)
   return 0;
 }
 
-MAIN(CASE(a_block_matrix_that_is_preallocated_anew_is_mirrored_anew), CASE(a_factor_of_baij_follows_changes_that_only_the_parent_shows),
-     CASE(retrieved_values_reach_the_device), CASE(new_values_cost_one_copy_and_no_analysis), CASE(a_lagged_factor_stays_as_it_was_set_up))
+/* After a new nonzero PETSc moves the values to a smaller block, and goes on counting the first block's size as allocated. */
+static PetscErrorCode values_that_moved_to_a_smaller_block_are_copied_from_it_alone(void)
+{
+  enum { LOCAL = 20000 };
+  PetscErrorCode (*const petsc_free)(void *, int, const char[], const char[]) = PetscTrFree;
+  const PetscInt first = (PetscInt)rank * LOCAL;
+  Mat both[2];
+
+  for (int i = 0; i < 2; i++) {
+    PetscCall(MatCreateAIJ(PETSC_COMM_WORLD, LOCAL, LOCAL, PETSC_DETERMINE, PETSC_DETERMINE, 5, NULL, 0, NULL, &both[i]));
+    for (PetscInt k = 0; k < (PetscInt)3 * LOCAL; k++)
+      PetscCall(MatSetValue(both[i], first + k / 3, first + (k / 3 + k % 3) % LOCAL, Uniform(1, k, 0), INSERT_VALUES));
+    PetscCall(Assemble(both[i]));
+  }
+  PetscCall(MatConvert(both[1], "gpuaij", MAT_INPLACE_MATRIX, &both[1]));
+  PetscCall(ExpectSameProducts(both[1], both[0]));
+  for (int step = 0; step < 6; step++) {
+    for (int i = 0; i < 2; i++) PetscCall(SetEntry(both[i], 0, 1000, step));
+    PetscCall(ExpectSameProducts(both[1], both[0]));
+    EXPECT(PetscTrFree == petsc_free, "PetscFree() was replaced at step %d", step);
+  }
+  return TwinsDestroy(&(Twins){both[0], both[1]});
+}
+
+MAIN(CASE(values_that_moved_to_a_smaller_block_are_copied_from_it_alone), CASE(a_block_matrix_that_is_preallocated_anew_is_mirrored_anew),
+     CASE(a_factor_of_baij_follows_changes_that_only_the_parent_shows), CASE(retrieved_values_reach_the_device),
+     CASE(new_values_cost_one_copy_and_no_analysis), CASE(a_lagged_factor_stays_as_it_was_set_up))
