@@ -63,17 +63,15 @@ static PetscErrorCode ChangeAndMultiply(const Run *run, double factor, double *m
 /* The values are doubled and halved in turn, so that they end as they began. */
 static PetscErrorCode MeasureNewValues(const Run *run, Result *result)
 {
-  double ms[4];
+  double ms;
 
   PetscFunctionBeginUser;
   for (int change = 0; change < 4; change++) {
-    PetscCall(ChangeAndMultiply(run, change % 2 ? 0.5 : 2, &ms[change]));
+    PetscCall(ChangeAndMultiply(run, change % 2 ? 0.5 : 2, &ms));
+    result->ms[NEW_VALUES] = change ? fmin(result->ms[NEW_VALUES], ms) : ms;
     PetscCall(VecScale(run->x, change % 2 ? 1 : 0.5));
     PetscCall(ExpectClose("The product with new values", run->x, run->system->product, 1e-13));
   }
-  result->ms[FIRST_CHANGE] = ms[0];
-  result->ms[SECOND_CHANGE] = ms[1];
-  result->ms[NEW_VALUES] = fmin(ms[2], ms[3]);
   PetscFunctionReturn(0);
 }
 

@@ -7,8 +7,6 @@
 typedef enum {
   MULT,
   MULT_TRANSPOSE,
-  FIRST_CHANGE,
-  SECOND_CHANGE,
   NEW_VALUES,
   FIRST_SET_UP,
   SET_UP,

@@ -10,7 +10,6 @@
 
 #define FACTOR_PHASES (PHASE(SET_UP) | PHASE(REFACTOR) | PHASE(APPLY))
 #define SOLVER_PHASES (FACTOR_PHASES | PHASE(MULT) | PHASE(NEW_VALUES) | PHASE(SOLVE))
-#define CHANGE_PHASES (PHASE(FIRST_CHANGE) | PHASE(SECOND_CHANGE) | PHASE(NEW_VALUES))
 #define TIME_TO_SOLUTION (PHASE(SET_UP) | PHASE(SOLVE) | PHASE(TOTAL))
 
 #define OURS(name, pc, more, ...)                                                                                                          \
@@ -27,7 +26,7 @@
 #define NATURAL_ORDER .ours = {OURS("gpuilu", "ilu", "", CHECKED("ilu"))}, .peers = {CUSPARSE("aijcusparse", "ilu", CHECKED("ilu"))}
 
 const Suite suites[] = {
-    {"deep", "Products and ILU(0) in natural order", ALL_PROBLEMS, PHASE(MULT) | CHANGE_PHASES | PHASE(FIRST_SET_UP) | FACTOR_PHASES,
+    {"deep", "Products and ILU(0) in natural order", ALL_PROBLEMS, PHASE(MULT) | PHASE(NEW_VALUES) | PHASE(FIRST_SET_UP) | FACTOR_PHASES,
      NATURAL_ORDER},
     {"wide", "Products and ILU(0) on other kinds of matrix", WIDE_PROBLEMS,
      PHASE(MULT) | PHASE(MULT_TRANSPOSE) | PHASE(NEW_VALUES) | FACTOR_PHASES | PHASE(ITERATION), NATURAL_ORDER},

@@ -14,9 +14,8 @@ static PetscErrorCode EndRow(void)
   PetscFunctionReturn(0);
 }
 
-static const char *const phase_names[PHASES] = {"MatMult",      "transposed", "first change",   "second change", "new values",
-                                                "first set-up", "set-up",     "refactor",       "apply",         "apply to 8",
-                                                "iteration",    "solve",      "set-up + solve", "colour"};
+static const char *const phase_names[PHASES] = {"MatMult", "transposed", "new values", "first set-up", "set-up",         "refactor",
+                                                "apply",   "apply to 8", "iteration",  "solve",        "set-up + solve", "colour"};
 
 PetscErrorCode PrintHeader(const Suite *suite)
 {
