@@ -278,7 +278,7 @@ static inline PetscErrorCode ReuseResult(Mat A, int seed)
   return MatHeaderReplace(A, &result);
 }
 
-/* A diagonal and one more entry in each row. Two seeds give patterns of one size that differ in a single entry. */
+/* A diagonal and one more entry in each row. All seeds give as many entries, and not the same ones. */
 static inline PetscErrorCode FillChain(Mat A, int seed)
 {
   PetscInt first, end;

@@ -179,6 +179,33 @@ static PetscErrorCode values_that_moved_to_a_smaller_block_are_copied_from_it_al
   return TwinsDestroy(&(Twins){both[0], both[1]});
 }
 
-MAIN(CASE(values_that_moved_to_a_smaller_block_are_copied_from_it_alone), CASE(a_block_matrix_that_is_preallocated_anew_is_mirrored_anew),
-     CASE(a_factor_of_baij_follows_changes_that_only_the_parent_shows), CASE(retrieved_values_reach_the_device),
-     CASE(new_values_cost_one_copy_and_no_analysis), CASE(a_lagged_factor_stays_as_it_was_set_up))
+/* Each row has two entries in both submatrices, and the second lies in another column. */
+static PetscErrorCode a_submatrix_may_be_reused_for_other_rows(void)
+{
+  Mat A, part = NULL;
+  KSP ksp = NULL;
+
+  PetscCall(MatCreateSeqAIJ(PETSC_COMM_SELF, (PetscInt)2 * ROWS, (PetscInt)2 * ROWS, 2, NULL, &A));
+  for (PetscInt row = 0; row < (PetscInt)2 * ROWS; row++) {
+    PetscCall(MatSetValue(A, row, row, 4, INSERT_VALUES));
+    PetscCall(MatSetValue(A, row, row / ROWS * ROWS + (row + 1 + row / ROWS) % ROWS, -1, INSERT_VALUES));
+  }
+  PetscCall(Assemble(A));
+  for (PetscInt half = 0; half < 2; half++) {
+    KSPConvergedReason reason;
+    PetscReal residual;
+    IS rows;
+
+    PetscCall(ISCreateStride(PETSC_COMM_SELF, ROWS, half * ROWS, 1, &rows));
+    PetscCall(MatCreateSubMatrix(A, rows, rows, half ? MAT_REUSE_MATRIX : MAT_INITIAL_MATRIX, &part));
+    if (!ksp) PetscCall(NewKSP(part, &ksp, "-ksp_type gpugmres -pc_type none"));
+    PetscCall(Solve(ksp, part, &reason, NULL, &residual));
+    EXPECT(residual < 2e-5, "half %d is left with a residual of %g", (int)half, (double)residual);
+    PetscCall(ISDestroy(&rows));
+  }
+  return TwinsDestroy(&(Twins){A, part, ksp});
+}
+
+MAIN(CASE(a_submatrix_may_be_reused_for_other_rows), CASE(values_that_moved_to_a_smaller_block_are_copied_from_it_alone),
+     CASE(a_block_matrix_that_is_preallocated_anew_is_mirrored_anew), CASE(a_factor_of_baij_follows_changes_that_only_the_parent_shows),
+     CASE(retrieved_values_reach_the_device), CASE(new_values_cost_one_copy_and_no_analysis), CASE(a_lagged_factor_stays_as_it_was_set_up))

@@ -16,7 +16,7 @@ typedef struct {
   PetscObjectId id;
   PetscObjectState nonzero_state;
   PetscInt64 format, rows, cols, entries, bs, reading;
-  uint64_t sample; /* the checksum of a sample of the indices */
+  uint64_t checksum; /* of the indices, or of a sample of them */
 } PatternKey;
 
 typedef struct {
@@ -25,7 +25,6 @@ typedef struct {
   PetscInt64 values_version;
   PatternKey key;
   uint64_t fingerprint; /* of the pattern, for assembly; 0 until it is needed */
-  uint64_t indices;     /* the checksum of all the indices, where the key may not be enough */
   PetscObjectState state;
   PetscBool values_current;
   PetscBool assembled_on_device; /* the host got its values from the mirror, and may still have them */

@@ -96,7 +96,7 @@ static PetscBool Mirrors(const MatMirror *mirror, const PatternKey *key)
   return (PetscBool)(mirror->pattern_version && memcmp(key, &mirror->key, sizeof *key) == 0);
 }
 
-/* Leaves the entries and the sample, which need the indices, as the mirror has them. */
+/* Leaves the entries and the checksum, which need the indices, as the mirror has them. */
 static PetscErrorCode MatGetKey(Mat A, const MatMirror *mirror, PatternKey *key)
 {
   PetscInt row_bs, col_bs;
@@ -104,18 +104,12 @@ static PetscErrorCode MatGetKey(Mat A, const MatMirror *mirror, PatternKey *key)
 
   PetscFunctionBegin;
   PetscCall(MatGetFormat(A, &format));
-  *key = (PatternKey){((PetscObject)A)->id,        A->nonzerostate, format, A->rmap->n, A->cmap->n, mirror->key.entries,
-                      .sample = mirror->key.sample};
+  *key = (PatternKey){
+      ((PetscObject)A)->id, A->nonzerostate, format, A->rmap->n, A->cmap->n, mirror->key.entries, .checksum = mirror->key.checksum};
   PetscCall(MatGetBlockSizes(A, &row_bs, &col_bs));
   key->bs = format != FORMAT_AIJ || (row_bs == col_bs && key->rows % row_bs == 0 && key->cols % row_bs == 0) ? row_bs : 1;
   if (format == FORMAT_SBAIJ) key->reading = A->hermitian == PETSC_BOOL3_TRUE ? READ_HERMITIAN : READ_SYMMETRIC;
   PetscFunctionReturn(PETSC_SUCCESS);
-}
-
-static void KeyAddIndices(PatternKey *key, PetscInt rows, const PetscInt start[], const PetscInt col[])
-{
-  key->entries = start[rows];
-  key->sample = checksum_term(checksum_of_sample(start, sizeof *start * (rows + 1)), checksum_of_sample(col, sizeof *col * start[rows]));
 }
 
 uint64_t PatternChecksum(const Device *device, PetscInt rows, const PetscInt start[], const PetscInt col[])
@@ -124,16 +118,13 @@ uint64_t PatternChecksum(const Device *device, PetscInt rows, const PetscInt sta
                        checksum_of(col, sizeof *col * start[rows], device->threads));
 }
 
-/* A block format can be preallocated anew without a new nonzero state, and older releases load sequential AIJ from a file
-   without one. gpuaij drops its mirror when it is loaded. */
-static PetscErrorCode MayHideNewPattern(Mat A, Format format, const MatMirror *mirror, PetscBool *may)
+/* A block format can be preallocated anew without a new nonzero state, so all its indices are read. AIJ gets new indices
+   without one only when a submatrix is reused for other rows, which changes indices throughout. */
+static void KeyAddIndices(const Device *device, PatternKey *key, PetscInt rows, const PetscInt start[], const PetscInt col[])
 {
-  PetscBool ours;
-
-  PetscFunctionBegin;
-  PetscCall(PetscObjectTypeCompare((PetscObject)A, MATSEQAIJGPU, &ours));
-  *may = (PetscBool)(format != FORMAT_AIJ || (!ours && !mirror->seen.parent));
-  PetscFunctionReturn(PETSC_SUCCESS);
+  key->entries = start[rows];
+  key->checksum =
+      key->format == FORMAT_AIJ ? checksum_of_sample(col, sizeof *col * start[rows]) : PatternChecksum(device, rows, start, col);
 }
 
 /* PETSc counts no entries as allocated in arrays that it was lent. A few of its own routines lend it theirs, too. */
@@ -150,7 +141,7 @@ static PetscErrorCode HasLentArrays(Mat A, const MatMirror *mirror, PetscBool *l
 PetscErrorCode MatMirrorUpdatePattern(Mat part, MatMirror *mirror)
 {
   const PetscInt *start, *col;
-  PetscBool done, may_hide;
+  PetscBool done;
   PatternKey key;
   Device *device;
   PetscInt rows;
@@ -161,14 +152,11 @@ PetscErrorCode MatMirrorUpdatePattern(Mat part, MatMirror *mirror)
 
   const PetscBool blocked = (PetscBool)(key.format != FORMAT_AIJ);
   PetscCall(DeviceGet(&device));
-  PetscCall(MayHideNewPattern(part, (Format)key.format, mirror, &may_hide));
   PetscCall(MatGetRowIJ(part, 0, PETSC_FALSE, blocked, &rows, &start, &col, &done));
   PetscCheck(done, PETSC_COMM_SELF, PETSC_ERR_SUP, "Cannot read the pattern of a %s matrix", ((PetscObject)part)->type_name);
-  KeyAddIndices(&key, rows, start, col);
-  const uint64_t indices = may_hide ? PatternChecksum(device, rows, start, col) : mirror->indices;
-  if (!Mirrors(mirror, &key) || indices != mirror->indices) {
+  KeyAddIndices(device, &key, rows, start, col);
+  if (!Mirrors(mirror, &key)) {
     mirror->values_current = mirror->assembled_on_device = PETSC_FALSE;
-    mirror->indices = may_hide ? indices : 0;
     PetscCall(UploadPattern(mirror, &key, blocked ? (PetscInt)key.bs : 1, start, col));
     PetscCall(MatWatchRetrievedValues(part));
     PetscCall(HasLentArrays(part, mirror, &mirror->untracked));
@@ -186,7 +174,7 @@ PetscErrorCode MatMirrorAdoptPattern(Mat A, MatMirror *mirror)
   PetscFunctionBegin;
   PetscCall(MatGetKey(A, mirror, &mirror->key));
   PetscCall(MatGetRowIJ(A, 0, PETSC_FALSE, PETSC_FALSE, &rows, &start, &col, &done));
-  KeyAddIndices(&mirror->key, rows, start, col);
+  KeyAddIndices(mirror->gpu.arena.device, &mirror->key, rows, start, col);
   PetscCall(MatRestoreRowIJ(A, 0, PETSC_FALSE, PETSC_FALSE, &rows, &start, &col, &done));
   mirror->pattern_version = NewVersion();
   PetscCall(MatWatchRetrievedValues(A));
