@@ -274,9 +274,9 @@ static PetscErrorCode random_lives_agree_with_aij_or_end_with_the_remedy(void)
     Step *steps[STEPS];
     PetscBool refused;
 
-    for (int i = 0; i < STEPS; i++) steps[i] = choices[(int)(1000 * fabs(Uniform(seed, i, 0))) % COUNT(choices)];
+    for (int i = 0; i < STEPS; i++) steps[i] = choices[(int)(COUNT(choices) * Uniform(seed, i, 0))];
     PetscCall(Live(steps, STEPS, &refused));
-    refusals += refused;
+    if (refused) refusals++;
   }
   EXPECT(refusals > SEQUENCES / 10 && refusals < SEQUENCES / 2, "%d of %d lives ended by an error", refusals, SEQUENCES);
   return 0;

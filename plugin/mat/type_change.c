@@ -11,7 +11,7 @@
 
 PetscErrorCode MatWasEmptied(Mat A, PetscBool *emptied)
 {
-  const MPI_Comm comm = PetscObjectComm((PetscObject)A);
+  MPI_Comm comm = PetscObjectComm((PetscObject)A);
   /* MatSetType() raises the state, so it is 1 in a matrix that gets its first type. Preallocation sets the layout up. */
   const int here = ((PetscObject)A)->state > 1 && A->rmap->setupcalled;
   int emptied_ranks = here;
@@ -120,7 +120,7 @@ PetscErrorCode MatEndAwaitingPreallocation(Mat A)
 /* MatDestroy() has dropped the last reference by now, and MatHeaderMerge() has taken the type's name away. */
 PetscErrorCode MatCheckDestruction(Mat A)
 {
-  const PetscObject object = (PetscObject)A;
+  PetscObject object = (PetscObject)A;
 
   PetscFunctionBegin;
   PetscCheck(object->refct == 0 || !object->type_name || !A->preallocated, PetscObjectComm(object), PETSC_ERR_ORDER,
