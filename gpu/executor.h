@@ -28,6 +28,7 @@
   X(narrow_colors, NarrowColorTask)                                                                                                        \
   SCHEDULE_LOOPS(X)                                                                                                                        \
   X(size_workspace, WorkspaceTask)                                                                                                         \
+  X(find_swamping_pivot, FactorTask)                                                                                                       \
   CHOLESKY_LOOPS(X)
 
 /* Rows that need the results of other rows. NAME_next(task, row, cursor) names the next of those, or gives -1, and

@@ -11,6 +11,10 @@ static FactorOutcome attempt(const Factor *factor, const FactorTask *task)
   device_fill(device, task->inverse_pivots, 0xFF, sizeof(Scalar) * pivot_scalars);
   DEVICE_RUN(device, factor, task);
   device_download(device, &report, task->report, sizeof report);
+  if (report.has_huge_multipliers) {
+    DEVICE_RUN(device, find_swamping_pivot, task->upper.pattern.rows, pattern_lanes(&task->upper.pattern, 1), task);
+    device_download(device, &report, task->report, sizeof report);
+  }
 
   FactorOutcome outcome = {.shifts = report.shifted_pivots};
   if (report.shifted_pivots || task->shift_type != SHIFT_IN_BLOCKS) outcome.shift = task->shift;
@@ -57,7 +61,10 @@ FactorOutcome factor_compute(Factor *factor, const Mirror *mirror, Pivoting pivo
                      .diagonal_only = plan->diagonal_only,
                      .natural = factor->natural,
                      .shift_type = pivoting.type,
+                     .relative_shift = pivoting.relative_shift,
+                     .relative_zero = pivoting.relative_zero,
                      .zero_pivot = pivoting.zero_pivot,
+                     .huge_multiplier = pivoting.type == SHIFT_NONE && pivoting.relative_zero ? 1 / pivoting.zero_pivot : INFINITY,
                      .room = factor->room,
                      .report = factor->report};
   task.source = source_of(&scratch, mirror, plan->bs);

@@ -5,6 +5,7 @@
 typedef struct {
   ShiftType type;
   double amount, zero_pivot;
+  bool relative_shift, relative_zero; /* whether an incomplete factorization multiplies each of the two by its row's size */
 } Pivoting;
 
 /* Doubling from a thousandth ends within a factor of two of the least relative shift that works. Past a shift of two

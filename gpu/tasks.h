@@ -267,6 +267,7 @@ typedef struct {
   unsigned long long failure;
   int shifted_pivots;
   int overflow_used;
+  int has_huge_multipliers;
 } FactorReport;
 
 typedef struct {
@@ -277,9 +278,11 @@ typedef struct {
   bool diagonal_only;
   bool natural; /* the source's numbering is the order of elimination */
   ShiftType shift_type;
+  bool relative_shift, relative_zero; /* as in Pivoting */
   double shift, zero_pivot;
-  int room;       /* blocks of fast workspace for each slice */
-  char *overflow; /* workspace for the rows that need more */
+  double huge_multiplier; /* an entry of U this large casts doubt on its scalar pivot */
+  int room;               /* blocks of fast workspace for each slice */
+  char *overflow;         /* workspace for the rows that need more */
   FactorReport *report;
 } FactorTask;
 

@@ -52,6 +52,7 @@ typedef struct {
   Shape shape;
   MatType type;
   const char *options;
+  PetscBool on_first_rank; /* where gpucholesky works; otherwise the last rank fails */
 } Work;
 
 static PetscErrorCode Multiply(Objects *o)
@@ -65,9 +66,27 @@ static PetscErrorCode Precondition(Objects *o)
 {
   PetscCall(PCSetUp(PCOf(o->t.ksp)));
   PetscCall(PCSetUpOnBlocks(PCOf(o->t.ksp)));
-  watch.countdown *= ranks == 1;
   PetscCall(PCApplyTranspose(PCOf(o->t.ksp), o->b, o->x));
   return 0;
+}
+
+/* Three columns need more room than the factor has kept for one. */
+static PetscErrorCode PreconditionColumns(Objects *o)
+{
+  PetscInt rows;
+  Mat B, X;
+
+  PetscCall(PCSetUp(PCOf(o->t.ksp)));
+  PetscCall(PCSetUpOnBlocks(PCOf(o->t.ksp)));
+  PetscCall(VecGetLocalSize(o->b, &rows));
+  PetscCall(MatCreateDense(PETSC_COMM_WORLD, rows, PETSC_DECIDE, PETSC_DETERMINE, 3, NULL, &B));
+  PetscCall(MatSetRandom(B, NULL));
+  PetscCall(MatDuplicate(B, MAT_DO_NOT_COPY_VALUES, &X));
+  const PetscErrorCode error = PCMatApply(PCOf(o->t.ksp), B, X);
+  if (!error) PetscCall(MatGetColumnVector(X, o->x, 2));
+  PetscCall(MatDestroy(&B));
+  PetscCall(MatDestroy(&X));
+  return error;
 }
 
 static PetscErrorCode Iterate(Objects *o)
@@ -130,7 +149,7 @@ static PetscErrorCode Attempt(const Work *work, Objects *o, PetscErrorCode *erro
   return 0;
 }
 
-/* Fails the last rank's allocation of that number; 0 fails none. `result` is NULL the first time. */
+/* Fails one rank's allocation of that number; 0 fails none. `result` is NULL the first time. */
 static PetscErrorCode Trial(const Work *work, int number, Vec *result, PetscBool *reached)
 {
   PetscErrorCode error;
@@ -140,7 +159,7 @@ static PetscErrorCode Trial(const Work *work, int number, Vec *result, PetscBool
   PetscCall(RandomMatrix(work->shape, &o.t.A));
   PetscCall(Twin(o.t.A, work->type ? work->type : MATGPUAIJ, &o.t.G));
   PetscCall(NewKSP(o.t.G, &o.t.ksp, "%s", work->options ? work->options : ""));
-  watch.countdown = rank == ranks - 1 ? number : 0;
+  watch.countdown = rank == (work->on_first_rank ? 0 : ranks - 1) ? number : 0;
   PetscCall(Attempt(work, &o, &error));
   failed = error != 0;
   watch.countdown = 0;
@@ -191,6 +210,7 @@ static PetscErrorCode in_products(void)
 static PetscErrorCode in_incomplete_factors(void)
 {
   PetscCall(FailEachAllocation((Work){Precondition, .options = "-pc_type gpuilu"}));
+  PetscCall(FailEachAllocation((Work){PreconditionColumns, .options = "-pc_type gpuilu"}));
   PetscCall(
       FailEachAllocation((Work){Precondition, {.bs = 2}, MATBAIJ, "-pc_type gpuilu -pc_factor_levels 1 -pc_gpuilu_precision single"}));
   PetscCall(FailEachAllocation((Work){Precondition, {.hermitian = PETSC_TRUE}, NULL, "-pc_type gpuicc -pc_factor_mat_ordering_type rcm"}));
@@ -199,7 +219,8 @@ static PetscErrorCode in_incomplete_factors(void)
 
 static PetscErrorCode in_cholesky(void)
 {
-  if (ranks == 1) PetscCall(FailEachAllocation((Work){Precondition, {.hermitian = PETSC_TRUE}, NULL, "-pc_type gpucholesky"}));
+  PetscCall(FailEachAllocation((Work){Precondition, {.hermitian = PETSC_TRUE}, NULL, "-pc_type gpucholesky", PETSC_TRUE}));
+  PetscCall(FailEachAllocation((Work){PreconditionColumns, {.hermitian = PETSC_TRUE}, NULL, "-pc_type gpucholesky", PETSC_TRUE}));
   PetscCall(FailEachAllocation((Work){Iterate, {.hermitian = PETSC_TRUE}, NULL, "-ksp_type gpucg -pc_type gpucholesky"}));
   return 0;
 }

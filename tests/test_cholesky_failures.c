@@ -89,9 +89,9 @@ static PetscErrorCode under_block_jacobi_the_row_is_global(void)
   return 0;
 }
 
-static PetscErrorCode a_zero_pivot_fails_and_each_shift_gets_past_it(void)
+static PetscErrorCode a_zero_pivot_fails_and_each_shift_makes_a_preconditioner(void)
 {
-  const char *const shifts[][2] = {{"inblocks", "shift used: 0.25 on each of 1 zero pivots"},
+  const char *const shifts[][2] = {{"inblocks", "shift used: 1 zero pivots became their diagonal entries, or 0.25 where"},
                                    {"nonzero", "shift used: A + 0.25 I, after 1 restarts"},
                                    {"positive_definite", "shift used: A + 0.001 |diag(A)|, after 1 restarts"}};
   const PetscInt row = ROW;
@@ -113,7 +113,10 @@ static PetscErrorCode a_zero_pivot_fails_and_each_shift_gets_past_it(void)
     PetscCall(SetEntry(t.A, ROW, ROW, i == 2 ? 0.001 : 0.25));
     PetscCall(VecDestroy(&diagonal));
     PetscCall(KSPDestroy(&t.ksp));
-    PetscCall(NewKSP(t.G, &t.ksp, DIRECT " -pc_factor_shift_type %s -pc_factor_shift_amount 0.25", shifts[i][0]));
+    PetscCall(NewKSP(
+        t.G, &t.ksp,
+        "-ksp_type richardson -ksp_max_it 1 -ksp_norm_type none -pc_type gpucholesky -pc_factor_shift_type %s -pc_factor_shift_amount 0.25",
+        shifts[i][0]));
     PetscCall(ExpectExact(t.ksp, t.A));
     PetscCall(ExpectInView(t.ksp, "%s", shifts[i][1]));
   }
@@ -196,30 +199,6 @@ static PetscErrorCode repeated_refusals_leave_the_solver_usable(void)
   PetscCall(SetEntry(t.G, 500, 2, 0));
   PetscCall(ExpectExact(t.ksp, t.A));
   PetscCall(TwinsDestroy(&t));
-  return 0;
-}
-
-static PetscErrorCode a_mark_of_symmetry_that_the_entries_belie_gets_a_warning(void)
-{
-  Twins t;
-
-  PetscCall(NewTwins(&t, ""));
-  PetscCall(SetEntry(t.G, ROW + 1, ROW, -2));
-  PetscCall(MatSetOption(t.G, MAT_SYMMETRIC, PETSC_TRUE));
-  PetscCall(ExpectExact(t.ksp, t.A));
-  PetscCall(ExpectInView(t.ksp, "is solved as such, though A(333, 334) = -1 and A(334, 333) = -2"));
-  PetscCall(TwinsDestroy(&t));
-  return 0;
-}
-
-static PetscErrorCode a_pivot_that_may_be_a_rounded_zero_gets_a_warning(void)
-{
-  const PetscReal values[] = {1, 0, 0, 0, 1, 1, 0, 1, 1 + 0x1p-40};
-  Mat A;
-
-  PetscCall(DenseAsAIJ(3, 1, values, &A));
-  PetscCall(ExpectExactAs(A, MATAIJ, "-pc_factor_mat_ordering_type natural", "the pivot of row 2 is 9.1e-13 of its diagonal entry"));
-  PetscCall(MatDestroy(&A));
   return 0;
 }
 
@@ -310,8 +289,7 @@ static PetscErrorCode a_complex_matrix_must_be_hermitian(void)
 
 MAIN(COMPLEX_CASES CASE(a_bad_diagonal_entry_names_its_row_until_it_is_repaired),
      CASE(an_indefinite_matrix_with_a_positive_diagonal_fails_where_the_dense_pivot_turns), CASE(under_block_jacobi_the_row_is_global),
-     CASE(a_zero_pivot_fails_and_each_shift_gets_past_it), CASE(an_unsymmetric_matrix_is_refused_even_after_a_good_one),
+     CASE(a_zero_pivot_fails_and_each_shift_makes_a_preconditioner), CASE(an_unsymmetric_matrix_is_refused_even_after_a_good_one),
      CASE(asymmetry_within_the_tolerance_passes), CASE(one_triangle_is_refused_until_it_is_declared_symmetric),
-     CASE(repeated_refusals_leave_the_solver_usable), CASE(a_mark_of_symmetry_that_the_entries_belie_gets_a_warning),
-     CASE(a_pivot_that_may_be_a_rounded_zero_gets_a_warning), CASE(a_shift_for_zeros_does_not_hide_an_indefinite_matrix_of_small_scale),
+     CASE(repeated_refusals_leave_the_solver_usable), CASE(a_shift_for_zeros_does_not_hide_an_indefinite_matrix_of_small_scale),
      CASE(a_nan_in_the_right_hand_side_passes_through), CASE(settings_that_are_not_honoured_are_refused))

@@ -24,7 +24,7 @@ static PetscErrorCode a_zero_pivot_names_its_global_row_until_it_is_repaired(voi
     PetscCall(MatZeroRowsColumns(G, rank == 0, &row, 0, NULL, NULL));
     PetscCall(NewKSP(G, &ksp, "-ksp_type %s -pc_type gpuilu", methods[i]));
     PetscCall(ExpectFailure(ksp, "gpuilu: zero pivot in row 333 (pivot 0,"));
-    PetscCall(ExpectInView(ksp, "_pc_factor_shift_type"));
+    PetscCall(ExpectInView(ksp, strcmp(methods[i], "preonly") ? "_pc_factor_shift_type" : "Try a direct solver that pivots"));
     PetscCall(SetEntry(G, row, row, 1));
     PetscCall(Solve(ksp, NULL, &reason, NULL, NULL));
     EXPECT(reason > 0, "the repaired matrix ended by %s", KSPConvergedReasons[reason]);

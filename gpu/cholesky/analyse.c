@@ -107,9 +107,9 @@ static Totals measure(Cholesky *cholesky, const Levelled *tree)
     size->largest_front = larger(size->largest_front, (int)(k + m));
   }
   const int64_t rows = cholesky->rows, jobs = cholesky->tiles.count + cholesky->forward.count + cholesky->backward.count;
-  size->bytes = sizeof(Scalar) * (cholesky->factor_scalars + totals.update_scalars + 2 * rows + totals.boundary_rows) +
-                sizeof(int) * (3 * rows + totals.boundary_rows + totals.cuts + cholesky->tile_rows) + totals.boundary_rows +
-                cholesky->tile_rows + sizeof(Job) * jobs + sizeof(Front) * tree->count + sizeof(TileReport);
+  size->bytes = sizeof(Scalar) * (cholesky->factor_scalars + totals.update_scalars + 3 * rows + totals.boundary_rows) +
+                sizeof(double) * 2 * rows + sizeof(int) * (3 * rows + totals.boundary_rows + totals.cuts + cholesky->tile_rows) +
+                totals.boundary_rows + cholesky->tile_rows + sizeof(Job) * jobs + sizeof(Front) * tree->count + sizeof(TileReport);
   return totals;
 }
 
@@ -168,6 +168,9 @@ static void reserve_values(Cholesky *cholesky, Totals totals)
   cholesky->updates = ARENA_NEW(arena, Scalar, totals.update_scalars);
   cholesky->progress = ARENA_NEW(arena, int, cholesky->tile_rows);
   cholesky->report = ARENA_NEW(arena, TileReport, 1);
+  cholesky->diagonal = ARENA_NEW(arena, double, cholesky->rows);
+  cholesky->shifts = ARENA_NEW(arena, double, cholesky->rows);
+  cholesky->probe = ARENA_NEW(arena, Scalar, cholesky->rows);
   cholesky->work = ARENA_NEW(arena, Scalar, cholesky_work_stride(cholesky));
   cholesky->work_columns = 1;
 }

@@ -33,6 +33,9 @@ typedef struct {
   int *progress, tile_rows, boundary_rows;
   TileReport *report;
   double sign;
+  double *diagonal; /* the magnitude of each row's diagonal entry, or 1 if that is zero */
+  double *shifts;   /* what was added to each row's diagonal entry, or to its pivot */
+  Scalar *probe;    /* the work of checks.c */
 
   Scalar *work;
   int work_columns;
@@ -46,13 +49,17 @@ void cholesky_free(Cholesky *cholesky);
 /* Needs no analysis. */
 SymmetryReport cholesky_inspect(const Mirror *mirror, bool must_be_real, double tolerance);
 
-typedef enum { PIVOTS_PASSED, PIVOT_ZERO, PIVOT_WRONG_SIGN, PIVOT_NOT_FINITE } PivotVerdict;
+/* The name of an entry that proves the matrix indefinite, as in SymmetryReport. */
+unsigned long long cholesky_find_indefinite_entry(const Mirror *mirror);
+
+/* FACTOR_SINGULAR: every pivot passed, but a solve has shown a null vector. */
+typedef enum { PIVOTS_PASSED, PIVOT_ZERO, PIVOT_WRONG_SIGN, PIVOT_NOT_FINITE, FACTOR_SINGULAR } PivotVerdict;
 
 typedef struct {
   PivotVerdict verdict;
-  int row;         /* in the matrix's numbering: the one that failed, or else that of the weakest pivot */
+  int row;         /* in the matrix's numbering: the one that failed, or where the null vector is largest */
   double pivot;    /* of A itself, if it failed */
-  double weakness; /* that pivot over its diagonal entry, if that is under WEAK_PIVOT; else 0 */
+  double weakness; /* the least pivot over its diagonal entry, if that is under WEAK_PIVOT; else 0 */
   double shift;
   int shifts; /* restarts, or for SHIFT_IN_BLOCKS the pivots that were changed */
 } CholeskyOutcome;
@@ -61,6 +68,9 @@ CholeskyOutcome cholesky_compute(Cholesky *cholesky, const Mirror *mirror, const
 
 /* x = A^-1 b, or A^-T b, for `count` columns. b may be x. */
 void cholesky_solve(Cholesky *cholesky, bool transposed, int count, Columns b, Columns x);
+
+/* The same, and returns the largest relative residual that the factor's shifts leave in any column. */
+double cholesky_solve_with_residual(Cholesky *cholesky, bool transposed, int count, Columns b, Columns x);
 
 /* For the factor's own files: the scalars of work for one right-hand side. */
 static inline size_t cholesky_work_stride(const Cholesky *cholesky)

@@ -1,34 +1,18 @@
-/* The numeric phase of a Cholesky factorization, and the look at the matrix that comes before it. */
-#include "cholesky.h"
+/* The numeric phase of a Cholesky factorization, repeated with a shift if that is asked for and needed. */
+#include "checks.h"
+#include <float.h>
 
-static int lanes_for(const Matrix *matrix)
-{
-  return pattern_lanes(&matrix->pattern, matrix->bs);
-}
-
-SymmetryReport cholesky_inspect(const Mirror *mirror, bool must_be_real, double tolerance)
-{
-  Arena scratch = {.device = mirror->arena.device};
-  const Matrix *matrix = &mirror->matrix;
-  SymmetryReport report = {.not_finite = UINT64_MAX, .asymmetric = UINT64_MAX, .imaginary = UINT64_MAX};
-  const SymmetryTask task = {*matrix, must_be_real, tolerance, ARENA_NEW(&scratch, SymmetryReport, 1)};
-  device_upload(scratch.device, task.report, &report, sizeof report);
-  DEVICE_RUN(scratch.device, inspect_symmetry, matrix->pattern.rows * matrix->bs, lanes_for(matrix), &task);
-  device_download(scratch.device, &report, task.report, sizeof report);
-  arena_release(&scratch);
-  return report;
-}
-
-static CholeskyOutcome read_report(const Cholesky *cholesky)
+static CholeskyOutcome read_report(Cholesky *cholesky, const Matrix *matrix, Pivoting pivoting)
 {
   Device *device = cholesky->arena.device;
   TileReport report;
   device_download(device, &report, cholesky->report, sizeof report);
   CholeskyOutcome outcome = {.shifts = report.shifted_pivots};
-  if (device->status || (report.failure == UINT64_MAX && report.weakest == UINT64_MAX)) return outcome;
+  if (device->status) return outcome;
   if (report.failure == UINT64_MAX) {
-    outcome.row = device_read_int(device, cholesky->home + (uint32_t)report.weakest);
-    outcome.weakness = from_bits(report.weakest);
+    outcome.row = cholesky_finish_probe(cholesky, matrix, pivoting, report.largest);
+    if (outcome.row >= 0) outcome.verdict = FACTOR_SINGULAR;
+    if (report.weakest != UINT64_MAX) outcome.weakness = from_bits(report.weakest);
     return outcome;
   }
   outcome.row = device_read_int(device, cholesky->home + (report.failure >> 33));
@@ -38,11 +22,11 @@ static CholeskyOutcome read_report(const Cholesky *cholesky)
   return outcome;
 }
 
-static CholeskyOutcome attempt(const Cholesky *c, const Matrix *matrix, Pivoting pivoting, double shift, double noise)
+static CholeskyOutcome attempt(Cholesky *c, const Matrix *matrix, Pivoting pivoting, double shift, double noise)
 {
   Device *device = c->arena.device;
-  const TileReport no_failure = {.failure = UINT64_MAX, .weakest = UINT64_MAX};
-  const ScatterTask entries = {*matrix, c->fronts, c->place, c->front_of, c->factor, c->sign, shift, pivoting.type};
+  const TileReport no_failure = {.failure = UINT64_MAX, .weakest = UINT64_MAX, .largest = UINT64_MAX};
+  const ScatterTask entries = {*matrix, c->fronts, c->place, c->front_of, c->factor, c->sign, shift, pivoting.type, c->diagonal, c->shifts};
   TileTask task = {.fronts = c->fronts,
                    .factor = c->factor,
                    .updates = c->updates,
@@ -51,11 +35,13 @@ static CholeskyOutcome attempt(const Cholesky *c, const Matrix *matrix, Pivoting
                    .shift = pivoting.amount,
                    .zero_pivot = pivoting.zero_pivot,
                    .noise = noise,
+                   .home = c->home,
+                   .shifts = c->shifts,
                    .report = c->report};
   device_upload(device, c->report, &no_failure, sizeof no_failure);
   device_fill(device, c->factor, 0, sizeof(Scalar) * c->factor_scalars);
   device_fill(device, c->progress, 0, sizeof(int) * c->tile_rows);
-  DEVICE_RUN(device, scatter_entries, c->rows, lanes_for(matrix), &entries);
+  DEVICE_RUN(device, scatter_entries, c->rows, pattern_lanes(&matrix->pattern, matrix->bs), &entries);
   for (int level = 0; level < c->size.levels; level++) {
     task.jobs = c->tiles.list + c->level_first[level];
     task.job_count = (int)(c->level_first[level + 1] - c->level_first[level]);
@@ -67,21 +53,27 @@ static CholeskyOutcome attempt(const Cholesky *c, const Matrix *matrix, Pivoting
   task.jobs = c->backward.list;
   task.job_count = (int)c->backward.count;
   DEVICE_RUN(device, factor_tiles, &task);
-  return read_report(c);
+  cholesky_start_probe(c);
+  return read_report(c, matrix, pivoting);
 }
 
 static bool restart_helps(ShiftType type, PivotVerdict verdict)
 {
-  if (verdict == PIVOT_ZERO) return type == SHIFT_NONZERO || type == SHIFT_DEFINITE;
+  if (verdict == PIVOT_ZERO || verdict == FACTOR_SINGULAR) return type == SHIFT_NONZERO || type == SHIFT_DEFINITE;
   return verdict == PIVOT_WRONG_SIGN && type == SHIFT_DEFINITE;
 }
 
 CholeskyOutcome cholesky_compute(Cholesky *cholesky, const Mirror *mirror, const SymmetryReport *entries, Pivoting pivoting)
 {
-  const double noise = pivoting.type == SHIFT_IN_BLOCKS ? pivoting.zero_pivot * from_bits((uint64_t)entries->largest_diagonal << 32) : 0;
+  /* A singular matrix's last pivots hold the rounding of its stiffest rows. */
+  const double noise = fmax(pivoting.zero_pivot, sqrt(DBL_EPSILON)) * from_bits((uint64_t)entries->largest_diagonal << 32);
   /* A definite matrix's diagonal has one sign. In any other, the majority makes the odd row out the one that is named. */
   cholesky->sign = entries->negative_diagonals > cholesky->rows / 2 ? -1 : 1;
   CholeskyOutcome outcome = attempt(cholesky, &mirror->matrix, pivoting, 0, noise);
+  while (pivoting.type == SHIFT_IN_BLOCKS && outcome.verdict == FACTOR_SINGULAR && outcome.weakness > 0) {
+    pivoting.zero_pivot = 16 * outcome.weakness; /* the weakest pivots were zeros after all */
+    outcome = attempt(cholesky, &mirror->matrix, pivoting, 0, noise);
+  }
   if (outcome.shifts) outcome.shift = pivoting.amount;
   while (restart_helps(pivoting.type, outcome.verdict)) {
     const double shift = next_shift(pivoting, outcome.shift);
@@ -91,5 +83,6 @@ CholeskyOutcome cholesky_compute(Cholesky *cholesky, const Mirror *mirror, const
     outcome.shift = shift;
     outcome.shifts = shifts;
   }
+  if (outcome.shifts && outcome.verdict == PIVOTS_PASSED) cholesky_find_weights(cholesky);
   return outcome;
 }

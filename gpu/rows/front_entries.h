@@ -1,4 +1,4 @@
-/* Row functions that check a matrix for Cholesky, and find the places of its entries and of updates in the fronts. */
+/* Row functions that find the places of a matrix's entries, and of updates, in the fronts. */
 #pragma once
 #include "../cholesky/fronts.h"
 #include "gather.h"
@@ -26,30 +26,6 @@ ROW_FN Scalar entry_at(const Matrix *m, int row, int col)
 {
   const Lookup as_stored = {NULL, NULL, false, READ_WHOLE};
   return look_up(m, &as_stored, row, col);
-}
-
-ROW_FN bool differ(const SymmetryTask *t, int i, int j, Scalar a, Scalar b)
-{
-  const double difference = magnitude(a - b);
-  return difference > t->tolerance * fmax(magnitude(a), magnitude(b)) &&
-         difference > t->tolerance * sqrt(magnitude(entry_at(&t->matrix, i, i))) * sqrt(magnitude(entry_at(&t->matrix, j, j)));
-}
-
-ROW_FN void inspect_symmetry_row(const SymmetryTask *t, int i, Team team)
-{
-  const ScalarRow row = scalar_row(&t->matrix, i);
-  SymmetryReport *report = t->report;
-  for (int q = team.lane; q < row.width; q += team.size) {
-    const int j = column_of(&row, q);
-    const Scalar value = load_value(&t->matrix, false, row.panel, q);
-    const unsigned long long name = (unsigned long long)i << 32 | (unsigned)j;
-    if (!isfinite(magnitude(value))) atomic_min(&report->not_finite, name);
-    if (i == j && REAL_PART(value) < 0) atomic_add(&report->negative_diagonals, 1);
-    if (i == j) atomic_max(&report->largest_diagonal, (int)high_word(magnitude(value)));
-    else if (magnitude(value) > 0) atomic_max(i < j ? &report->has_upper : &report->has_lower, 1);
-    if ((i == j || t->must_be_real) && differ(t, i, j, value, conjugate(value))) atomic_min(&report->imaginary, name);
-    if (i != j && differ(t, i, j, value, conjugate(entry_at(&t->matrix, j, i)))) atomic_min(&report->asymmetric, name);
-  }
 }
 
 /* The number of a row among a front's, when its pivots are counted in whole tiles. */
@@ -100,6 +76,8 @@ ROW_FN void scatter_entries_row(const ScatterTask *t, int i, Team team)
   }
   if (team.lane > 0) return;
   const double diagonal = t->sign * REAL_PART(entry_at(&t->matrix, i, i));
-  const double unit = t->shift_type == SHIFT_DEFINITE && diagonal != 0 ? fabs(diagonal) : 1;
-  put_entry(t, own, own, MAKE_SCALAR(diagonal + t->shift * unit, 0.0));
+  const double size = diagonal != 0 ? fabs(diagonal) : 1, shift = t->shift * (t->shift_type == SHIFT_DEFINITE ? size : 1);
+  t->diagonal[i] = size;
+  t->shifts[i] = shift;
+  put_entry(t, own, own, MAKE_SCALAR(diagonal + shift, 0.0));
 }

@@ -65,17 +65,21 @@ ROW_FN void add_updates(const TileTask *t, const Front *front, Job job, Scalar *
 }
 
 /* A pivot is zero if it is small beside the matrix's diagonal entry, `scale`, or below zero by no more than rounding
-   explains. A failed one becomes 1, so that the rest runs to its end. */
+   explains. A failed one becomes 1, so that the rest runs to its end.
+
+   Any replacement for a zero pivot gives a solution where there is one. The diagonal entry holds the unknown at zero as a
+   boundary condition would, where a tiny number would amplify rounding and blind a preconditioned residual norm. */
 ROW_FN double mend_pivot(const TileTask *t, int place, double pivot, double scale)
 {
   if (pivot > t->zero_pivot * scale && pivot <= DBL_MAX) {
     atomic_min(&t->report->weakest, (unsigned long long)high_word(pivot / scale) << 32 | (unsigned)place);
     return pivot;
   }
-  const bool zero = pivot <= t->zero_pivot * scale && pivot >= -fmax(fmax(sqrt(DBL_EPSILON), t->zero_pivot) * scale, t->noise);
-  const double replacement = fmax(fabs(pivot) + t->shift, t->zero_pivot * scale);
+  const bool zero = pivot <= t->zero_pivot * scale && pivot >= -t->noise;
+  const double replacement = scale > 0 ? scale : t->shift;
   if (zero && t->replace_zeros && replacement > 0) {
     atomic_add(&t->report->shifted_pivots, 1);
+    t->shifts[t->home[place]] = replacement - pivot;
     return replacement;
   }
   atomic_min(&t->report->failure, (unsigned long long)place << 33 | (unsigned long long)!zero << 32 | high_word(pivot));

@@ -2,7 +2,10 @@
 #pragma once
 #include "color.h"
 #include "dense.h"
+#include "factor_swamped.h"
+#include "front_checks.h"
 #include "front_entries.h"
+#include "front_symmetry.h"
 #include "gather.h"
 #include "pattern.h"
 #include "pencils.h"

@@ -24,22 +24,32 @@ ROW_FN Scalar *pivot_of(const Workspace *w, int bs)
   return w->values + (size_t)w->lower * bs;
 }
 
-/* The positive-definite shift is relative to the diagonal entry, and the pivot must keep that entry's sign. A zero
-   entry offers neither, so the row's largest entry stands in for it. */
-ROW_FN double definite_reference(const Workspace *w, int bs, int r)
+ROW_FN void report_failure(const FactorTask *t, int row, FailureKind kind, double pivot)
 {
-  double reference = REAL_PART(pivot_of(w, bs)[r * w->stride + r]);
+  const unsigned long long rank = t->natural ? renamed(t->lookup.row_home, row) : row;
+  atomic_min(&t->report->failure, rank << 33 | (unsigned long long)kind << 32 | bits_of(pivot) >> 32);
+}
+
+/* The size of a row before elimination. Without a shift it is that of the diagonal entry, which depends on neither the
+   rows' nor the columns' units. The positive-definite shift needs that entry's sign too. The row's largest entry stands
+   in for a zero, and serves the other shifts, which must lift a diagonal entry that is merely tiny. */
+ROW_FN double row_reference(const FactorTask *t, const Workspace *w, int bs, int r)
+{
+  const Scalar diagonal = pivot_of(w, bs)[r * w->stride + r];
+  double reference = t->shift_type == SHIFT_DEFINITE ? REAL_PART(diagonal) : t->shift_type == SHIFT_NONE ? magnitude(diagonal) : 0;
   if (reference != 0) return reference;
   for (int q = 0; q < w->stride - bs; q++) reference = fmax(reference, magnitude(w->values[r * w->stride + q]));
   return reference != 0 ? reference : 1;
 }
 
-ROW_FN void shift_diagonal(const FactorTask *t, const Workspace *w, int bs, Team team)
+/* Notes what the pivots will be judged against, and shifts the diagonal. */
+ROW_FN void prepare_pivot(const FactorTask *t, const Workspace *w, int bs, Team team)
 {
-  if (t->shift_type != SHIFT_DEFINITE && t->shift_type != SHIFT_NONZERO) return;
+  const bool shifts = t->shift_type == SHIFT_DEFINITE || t->shift_type == SHIFT_NONZERO;
+  if (bs > 1 && !shifts) return;
   for (int r = team.lane; r < bs; r += team.size) {
-    w->reference[r] = t->shift_type == SHIFT_DEFINITE ? definite_reference(w, bs, r) : 1;
-    pivot_of(w, bs)[r * w->stride + r] += t->shift * w->reference[r];
+    const double reference = w->reference[r] = row_reference(t, w, bs, r);
+    if (shifts) pivot_of(w, bs)[r * w->stride + r] += t->shift * (t->relative_shift ? reference : 1);
   }
   warp_sync();
 }
@@ -69,7 +79,7 @@ ROW_FN void equilibrate(const Workspace *w, int bs, Team team)
 ROW_FN bool pivot_too_small(const FactorTask *t, const Workspace *w, int bs, int p, Scalar pivot)
 {
   if (t->shift_type == SHIFT_DEFINITE) return REAL_PART(pivot) * copysign(1.0, w->reference[p]) <= t->zero_pivot * fabs(w->reference[p]);
-  if (bs > 1) return magnitude(pivot) <= t->zero_pivot * w->reference[p];
+  if (bs > 1 || t->relative_zero) return magnitude(pivot) <= t->zero_pivot * w->reference[p];
   return t->shift_type != SHIFT_NONZERO && magnitude(pivot) <= t->zero_pivot; /* that shift judges by the finished row */
 }
 
@@ -89,7 +99,7 @@ ROW_FN PivotResult divide_by_pivot(const FactorTask *t, const Workspace *w, int 
     Scalar pivot = d[best * stride + p];
     bool too_small = pivot_too_small(t, w, bs, p, pivot);
     if (too_small && t->shift_type == SHIFT_IN_BLOCKS) {
-      pivot += t->shift;
+      pivot += t->shift * (bs == 1 && t->relative_shift ? w->reference[0] : 1); /* a block has been scaled already */
       too_small = magnitude(pivot) == 0;
       if (team.lane == 0) atomic_add(&t->report->shifted_pivots, 1);
     }

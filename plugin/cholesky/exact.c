@@ -32,13 +32,13 @@ static PetscErrorCode Analyse(Exact *exact, Mat whole, const MatMirror *mirror, 
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static PetscErrorCode Compute(Exact *exact, const Mirror *mirror, const SymmetryReport *entries, const char prefix[])
+static PetscErrorCode Compute(Exact *exact, Mat whole, const Mirror *mirror, const SymmetryReport *entries, const char prefix[])
 {
   PetscFunctionBegin;
   PetscCall(DeviceBegin(EVENT_FACTOR));
   exact->verdict.outcome = cholesky_compute(&exact->gpu, mirror, entries, FactorPivoting(&exact->info));
   PetscCall(DeviceEnd(EVENT_FACTOR, exact->gpu.size.flops));
-  PetscCall(ExactJudgePivots(exact, prefix));
+  PetscCall(ExactJudgePivots(exact, whole, mirror, prefix));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -65,7 +65,7 @@ static PetscErrorCode FactorWhole(Exact *exact, Mat A, Mat whole, PetscBool nume
   }
 
   if (exact->pattern_version != mirror->pattern_version) PetscCall(Analyse(exact, whole, mirror, prefix));
-  if (numeric && exact->pattern_version && !device->status) PetscCall(Compute(exact, &mirror->gpu, &report, prefix));
+  if (numeric && exact->pattern_version && !device->status) PetscCall(Compute(exact, whole, &mirror->gpu, &report, prefix));
   if (device->status) {
     cholesky_free(&exact->gpu);
     exact->pattern_version = 0;
@@ -106,23 +106,26 @@ PetscErrorCode ExactFactor(Mat F, Mat A, PetscBool numeric)
   MPI_Comm comm = PetscObjectComm((PetscObject)F);
   Exact *exact = F->data;
   Verdict *verdict = &exact->verdict;
+  PetscErrorCode error = PETSC_SUCCESS;
   PetscBool parallel;
+  MatInfo info;
 
   PetscFunctionBegin;
-  exact->computed = PETSC_FALSE;
+  exact->computed = exact->rejected = PETSC_FALSE;
   *verdict = (Verdict){0};
   PetscCall(PetscObjectBaseTypeCompareAny((PetscObject)A, &parallel, MATMPIAIJ, MATMPIBAIJ, MATMPISBAIJ, ""));
   if (parallel) PetscCall(GatherMatrix(&exact->gather, A));
   else PetscCall(GatherReset(&exact->gather));
+  PetscCall(MatGetInfo(A, MAT_GLOBAL_SUM, &info));
+  exact->fits_both_triangles =
+      (PetscBool)(info.nz_allocated >= 2 * info.nz_used - (PetscLogDouble)A->rmap->N * (PetscLogDouble)PetscAbsInt(A->rmap->bs));
   if (exact->rank == 0) {
     PetscCall(PetscFPTrapPush(PETSC_FP_TRAP_OFF)); /* on the host, what follows a failed pivot may overflow */
-    const PetscErrorCode error = FactorTrueValues(exact, A, parallel ? exact->gather.whole[0] : A, numeric, prefix ? prefix : "");
+    error = FactorTrueValues(exact, A, parallel ? exact->gather.whole[0] : A, numeric, prefix ? prefix : "");
     PetscCall(PetscFPTrapPop());
-    if (exact->ranks == 1) PetscCall(error);
-    if (error) *verdict = (Verdict){error, .message = PCGPUCHOLESKY ": the first rank met an error, and has reported it"};
     verdict->size = exact->gpu.size;
   }
-  PetscCall(DeviceCheck(comm, "factoring"));
+  PetscCall(FactorShareErrors(comm, error, "factoring"));
   PetscCallMPI(MPI_Bcast(verdict, sizeof *verdict, MPI_BYTE, 0, comm));
   PetscCall(ExactCheckAccepted(F));
   exact->computed = (PetscBool)(numeric && !verdict->failed);

@@ -1,6 +1,7 @@
 /* A parallel matrix and its right-hand sides, gathered on the first rank. */
 #include "gather.h"
 #include "plugin/mat/mirror.h"
+#include "plugin/pc/factored.h"
 #include "plugin/ranks.h"
 
 static PetscErrorCode KeyOf(Mat A, GatherKey *key)
@@ -21,7 +22,27 @@ PetscErrorCode GatherReset(Gather *gather)
   PetscCall(VecScatterDestroy(&gather->scatter));
   PetscCall(VecDestroy(&gather->b));
   PetscCall(VecDestroy(&gather->x));
+  PetscCall(MatDestroy(&gather->dense));
   *gather = (Gather){0};
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode MatAXPY_Counted(Mat Y, PetscScalar a, Mat X, MatStructure structure)
+{
+  PetscFunctionBegin;
+  PetscUseMethod(Y, "MatUncountedAXPY_C", (Mat, PetscScalar, Mat, MatStructure), (Y, a, X, structure));
+  PetscCall(PetscObjectStateIncrease((PetscObject)Y));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+/* With the same pattern, MatAXPY() changes a parallel matrix's blocks and not its own state, so PETSc's cholesky would keep
+   the old factor. After this call it changes the state. */
+static PetscErrorCode MatCountAXPY(Mat A)
+{
+  PetscFunctionBegin;
+  if (!A->ops->axpy || A->ops->axpy == MatAXPY_Counted) PetscFunctionReturn(PETSC_SUCCESS);
+  PetscCall(PetscObjectComposeFunction((PetscObject)A, "MatUncountedAXPY_C", A->ops->axpy));
+  A->ops->axpy = MatAXPY_Counted;
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -36,6 +57,7 @@ PetscErrorCode GatherMatrix(Gather *gather, Mat A)
 
   PetscFunctionBegin;
   PetscCall(MatWatchRetrievedValues(A));
+  PetscCall(MatCountAXPY(A));
   PetscCall(KeyOf(A, &key));
   PetscCall(OnAnyRank(PetscObjectComm((PetscObject)A),
                       key.parts.ids[0] != old->parts.ids[0] || key.nonzero_state != old->nonzero_state || key.entries != old->entries,
@@ -77,34 +99,36 @@ PetscErrorCode ScatterVec(Gather *gather, Vec x)
   return Move(gather, gather->x, x, SCATTER_REVERSE);
 }
 
-PetscErrorCode GatherDense(Gather *gather, Mat B, Mat *whole)
+PetscErrorCode GatherDense(Gather *gather, Mat B)
 {
   PetscFunctionBegin;
-  PetscCall(MatCreateSeqDense(PETSC_COMM_SELF, gather->whole[0]->rmap->n, B->cmap->N, NULL, whole));
+  PetscCall(MatDestroy(&gather->dense)); /* which a solve that failed has left */
+  const PetscErrorCode error = MatCreateSeqDense(PETSC_COMM_SELF, gather->whole[0]->rmap->n, B->cmap->N, NULL, &gather->dense);
+  PetscCall(FactorShareErrors(PetscObjectComm((PetscObject)B), error, "gathering right-hand sides"));
   for (PetscInt j = 0; j < B->cmap->N; j++) {
     Vec column;
 
     PetscCall(MatDenseGetColumnVecRead(B, j, &column));
     PetscCall(GatherVec(gather, column));
     PetscCall(MatDenseRestoreColumnVecRead(B, j, &column));
-    PetscCall(MatDenseGetColumnVecWrite(*whole, j, &column));
+    PetscCall(MatDenseGetColumnVecWrite(gather->dense, j, &column));
     PetscCall(VecCopy(gather->b, column));
-    PetscCall(MatDenseRestoreColumnVecWrite(*whole, j, &column));
+    PetscCall(MatDenseRestoreColumnVecWrite(gather->dense, j, &column));
   }
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode ScatterDense(Gather *gather, Mat *whole, Mat X)
+PetscErrorCode ScatterDense(Gather *gather, Mat X)
 {
   PetscFunctionBegin;
   for (PetscInt j = 0; j < X->cmap->N; j++) {
     Vec column;
 
-    PetscCall(MatGetColumnVector(*whole, gather->x, j));
+    PetscCall(MatGetColumnVector(gather->dense, gather->x, j));
     PetscCall(MatDenseGetColumnVecWrite(X, j, &column));
     PetscCall(ScatterVec(gather, column));
     PetscCall(MatDenseRestoreColumnVecWrite(X, j, &column));
   }
-  PetscCall(MatDestroy(whole));
+  PetscCall(MatDestroy(&gather->dense));
   PetscFunctionReturn(PETSC_SUCCESS);
 }

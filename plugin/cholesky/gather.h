@@ -13,6 +13,7 @@ typedef struct {
   GatherKey key;
   VecScatter scatter;
   Vec b, x;
+  Mat dense;
 } Gather;
 
 /* Follows a new pattern too. New values leave the sequential matrix the same object. */
@@ -23,6 +24,6 @@ PetscErrorCode GatherReset(Gather *gather);
 PetscErrorCode GatherVec(Gather *gather, Vec b);
 PetscErrorCode ScatterVec(Gather *gather, Vec x);
 
-/* The second destroys the sequential matrix that the first made. */
-PetscErrorCode GatherDense(Gather *gather, Mat B, Mat *whole);
-PetscErrorCode ScatterDense(Gather *gather, Mat *whole, Mat X);
+/* Fill gather->dense, and empty and destroy it. */
+PetscErrorCode GatherDense(Gather *gather, Mat B);
+PetscErrorCode ScatterDense(Gather *gather, Mat X);

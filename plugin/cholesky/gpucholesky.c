@@ -1,6 +1,7 @@
 /* The preconditioner gpucholesky: PETSc's cholesky, held to the solver type `gpu`. Its options are in solver.c. */
 #include "exact.h"
 #include "plugin/pc/solve_audit.h"
+#include <petsc/private/kspimpl.h>
 #include <petsc/private/pcimpl.h>
 
 static PetscErrorCode (*PCSetUp_Cholesky)(PC);
@@ -41,8 +42,71 @@ static PetscErrorCode PCSetUpOnBlocks_GPUCholesky(PC pc)
   PetscCall(PCSetUp(pc));
   PetscCall(PCFactorGetMatrix(pc, &F));
   PetscCall(ExactCheckAccepted(F));
+  if (!F->factorerrortype) pc->failedreason = PC_NOERROR; /* a rejected solve says nothing of the next */
   PetscFunctionReturn(PETSC_SUCCESS);
 }
+
+static PetscErrorCode SetPreconditions(PC pc, PetscBool iterating)
+{
+  Mat F;
+
+  PetscFunctionBegin;
+  PetscCall(PCFactorGetMatrix(pc, &F));
+  ((Exact *)F->data)->preconditions = (PetscBool)(iterating || FactorIsInnerSolver((PetscObject)F));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+/* A Krylov method may be set by a call, which the factor cannot see in the options. */
+static PetscErrorCode PCPreSolve_GPUCholesky(PC pc, KSP ksp, Vec b, Vec x)
+{
+  PetscFunctionBegin;
+  if (!pc->failedreason) ksp->reason = KSP_CONVERGED_ITERATING; /* KSPSetUp() may have read the last solve's rejection */
+  PetscCall(SetPreconditions(pc, KSPTypeIterates(((PetscObject)ksp)->type_name)));
+  PetscCall(PCPreSolve_Audit(pc, ksp, b, x));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode PCPostSolve_GPUCholesky(PC pc, KSP ksp, Vec b, Vec x)
+{
+  PetscFunctionBegin;
+  PetscCall(PCPostSolve_Audit(pc, ksp, b, x));
+  PetscCall(SetPreconditions(pc, PETSC_FALSE));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+/* Unlike PETSc's cholesky, these four pass a rejected solve on as KSP_DIVERGED_PC_FAILED. */
+static PetscErrorCode BeginApply(PC pc, Mat *F)
+{
+  PetscFunctionBegin;
+  PetscCall(PCFactorGetMatrix(pc, F));
+  ((Exact *)(*F)->data)->pc_reports_rejection = (PetscBool)!pc->erroriffailure;
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode EndApply(PC pc, Mat F, PetscErrorCode error)
+{
+  Exact *exact = F->data;
+
+  PetscFunctionBegin;
+  exact->pc_reports_rejection = PETSC_FALSE;
+  PetscCall(error);
+  pc->failedreason = F->factorerrortype || exact->rejected ? PC_FACTOR_NUMERIC_ZEROPIVOT : PC_NOERROR;
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+#define DEFINE_APPLY(name, Operand, MatCall)                                                                                               \
+  static PetscErrorCode name(PC pc, Operand b, Operand x)                                                                                  \
+  {                                                                                                                                        \
+    Mat F;                                                                                                                                 \
+    PetscFunctionBegin;                                                                                                                    \
+    PetscCall(BeginApply(pc, &F));                                                                                                         \
+    PetscCall(EndApply(pc, F, MatCall(F, b, x)));                                                                                          \
+    PetscFunctionReturn(PETSC_SUCCESS);                                                                                                    \
+  }
+DEFINE_APPLY(PCApply_GPUCholesky, Vec, MatSolve)
+DEFINE_APPLY(PCApplyTranspose_GPUCholesky, Vec, MatSolveTranspose)
+DEFINE_APPLY(PCMatApply_GPUCholesky, Mat, MatMatSolve)
+DEFINE_APPLY(PCMatApplyTranspose_GPUCholesky, Mat, MatMatSolveTranspose)
 
 PetscErrorCode PCCreate_GPUCholesky(PC pc)
 {
@@ -53,7 +117,11 @@ PetscErrorCode PCCreate_GPUCholesky(PC pc)
   PCSetUp_Cholesky = pc->ops->setup;
   pc->ops->setup = PCSetUp_GPUCholesky;
   pc->ops->setuponblocks = PCSetUpOnBlocks_GPUCholesky;
-  pc->ops->presolve = PCPreSolve_Audit;
-  pc->ops->postsolve = PCPostSolve_Audit;
+  pc->ops->presolve = PCPreSolve_GPUCholesky;
+  pc->ops->postsolve = PCPostSolve_GPUCholesky;
+  pc->ops->apply = PCApply_GPUCholesky;
+  pc->ops->applytranspose = PCApplyTranspose_GPUCholesky;
+  pc->ops->matapply = PCMatApply_GPUCholesky;
+  SET_MAT_APPLY_TRANSPOSE(pc, PCMatApplyTranspose_GPUCholesky);
   PetscFunctionReturn(PETSC_SUCCESS);
 }

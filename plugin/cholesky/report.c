@@ -25,35 +25,37 @@ static PetscErrorCode DescribeEntry(const Exact *exact, Mat A, Entry entry, char
 }
 
 #define SAY(exact, ...) PetscSNPrintf((exact)->verdict.message, FAILURE_MESSAGE_BYTES, PCGPUCHOLESKY ": " __VA_ARGS__)
-#define WARN(exact, ...) PetscSNPrintf((exact)->verdict.warning, FAILURE_MESSAGE_BYTES, PCGPUCHOLESKY ": warning: " __VA_ARGS__)
 
-/* PETSc sets the flags too, when it is asked whether a matrix is symmetric, and some later changes leave them set. */
+/* Stored zeros count, since MatZeroRows() may leave them. A triangle of blocks may have its diagonal blocks whole. */
+static PetscBool HoldsTriangle(const SymmetryReport *report, int lower)
+{
+  return (PetscBool)(report->stored_outside_blocks[lower] || (report->blocks_differ && report->nonzero_in_blocks[lower]));
+}
+
+/* A mark of symmetry proves nothing: PETSc sets it when it is asked whether a matrix is symmetric, and later changes leave
+   it set. Even one triangle may be what MatZeroRows() left of two, if all its entries lie in the columns of emptied rows. */
 static PetscErrorCode JudgeAsymmetry(Exact *exact, Mat A, PetscBool declared, const SymmetryReport *report)
 {
   const char *flag = PetscDefined(USE_COMPLEX) ? "MAT_HERMITIAN" : "MAT_SYMMETRIC",
              *kind = PetscDefined(USE_COMPLEX) ? "Hermitian" : "symmetric";
-  const PetscBool one_triangle = (PetscBool)(report->has_upper != report->has_lower);
+  const PetscBool one_triangle =
+      (PetscBool)(HoldsTriangle(report, 0) != HoldsTriangle(report, 1) && (report->has_chain || !exact->fits_both_triangles));
   const Entry entry = EntryNamed(report->asymmetric);
   char here[160], opposite[160];
 
   PetscFunctionBegin;
-  if (declared && (one_triangle || exact->maybe_noise)) PetscFunctionReturn(PETSC_SUCCESS);
-  PetscCall(DescribeEntry(exact, A, entry, here, sizeof here));
-  PetscCall(DescribeEntry(exact, A, (Entry){entry.col, entry.row}, opposite, sizeof opposite));
-  if (declared)
-    PetscFunctionReturn(WARN(exact,
-                             "the matrix is marked as %s, and is solved as such, though %s and %s. After MatZeroRows(), say, it no "
-                             "longer is; MatZeroRowsColumns() keeps it so",
-                             kind, here, opposite));
+  if (exact->maybe_noise || (declared && one_triangle)) PetscFunctionReturn(PETSC_SUCCESS);
   exact->verdict.refusal = PETSC_ERR_ARG_WRONG;
   if (one_triangle)
     PetscFunctionReturn(
         SAY(exact, "the matrix holds its %s triangle only. If the other one mirrors it, say so with MatSetOption(A, %s, PETSC_TRUE)",
-            report->has_upper ? "upper" : "lower", flag));
+            HoldsTriangle(report, 0) ? "upper" : "lower", flag));
+  PetscCall(DescribeEntry(exact, A, entry, here, sizeof here));
+  PetscCall(DescribeEntry(exact, A, (Entry){entry.col, entry.row}, opposite, sizeof opposite));
   PetscCall(SAY(exact,
-                "the matrix is not %s: %s but %s (relative tolerance %g). Use gpuilu; or, if that is only rounding, a larger "
-                "-pc_gpucholesky_symmetry_tolerance",
-                kind, here, opposite, (double)exact->symmetry_tolerance));
+                "the matrix is not %s%s: %s but %s (relative tolerance %g). Use PETSc's own lu, or gpuilu with a Krylov method. "
+                "MatZeroRowsColumns() keeps a symmetry that MatZeroRows() breaks, and SBAIJ holds one triangle that stands for both",
+                kind, declared ? ", though it is marked so" : "", here, opposite, (double)exact->symmetry_tolerance));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -93,30 +95,74 @@ PetscErrorCode ExactJudgeSize(Exact *exact, const char prefix[])
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode ExactJudgePivots(Exact *exact, const char prefix[])
+#define BOTH_SIGNS "Use a solver that takes both signs, such as PETSc's own lu"
+
+static PetscErrorCode DescribeSingular(Exact *exact, const char row[], const char prefix[])
+{
+  const CholeskyOutcome *outcome = &exact->verdict.outcome;
+  char remedy[300] = "";
+
+  PetscFunctionBegin;
+  if (exact->info.shifttype == MAT_SHIFT_NONE)
+    PetscCall(PetscSNPrintf(remedy, sizeof remedy,
+                            ". If it is meant to be singular, attach its null space or give -%spc_factor_shift_type inblocks; a right-hand "
+                            "side that has a solution then gets one",
+                            prefix));
+  if (outcome->verdict == FACTOR_SINGULAR)
+    PetscCall(
+        SAY(exact,
+            "the matrix is singular to working precision, with a null vector that is largest in %s. A boundary condition may be missing%s",
+            row, remedy));
+  else
+    PetscCall(SAY(exact, "zero pivot in %s (pivot %.3g, tolerance %.3g of the diagonal entry): the matrix is singular or indefinite%s", row,
+                  outcome->pivot, (double)exact->info.zeropivot, remedy));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode DescribeIndefinite(Exact *exact, Mat A, Entry entry)
+{
+  const Entry entries[] = {entry, {entry.row, entry.row}, {entry.col, entry.col}};
+  char texts[3][160];
+
+  PetscFunctionBegin;
+  for (int i = 0; i < 3; i++) PetscCall(DescribeEntry(exact, A, entries[i], texts[i], sizeof texts[i]));
+  PetscCall(SAY(exact, "the matrix is indefinite: %s outweighs %s and %s, as in a saddle-point system. " BOTH_SIGNS, texts[0], texts[1],
+                texts[2]));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode ExactJudgePivots(Exact *exact, Mat A, const Mirror *mirror, const char prefix[])
 {
   const CholeskyOutcome *outcome = &exact->verdict.outcome;
   char row[160];
 
   PetscFunctionBegin;
   exact->verdict.failed = (PetscBool)(outcome->verdict != PIVOTS_PASSED);
+  if (!exact->verdict.failed) PetscFunctionReturn(PETSC_SUCCESS);
   PetscCall(DescribeRow(exact->first_row, outcome->row, 1, row, sizeof row));
-  if (outcome->weakness > 0 && exact->info.shifttype == MAT_SHIFT_NONE && !exact->verdict.warning[0])
-    PetscCall(WARN(exact,
-                   "the pivot of %s is %.1e of its diagonal entry. The matrix may be singular, so check the residual; if it is "
-                   "meant to be, give -%spc_factor_shift_type inblocks",
-                   row, outcome->weakness, prefix));
-  if (outcome->verdict == PIVOT_NOT_FINITE) PetscCall(SAY(exact, "the factor overflowed in %s. Scale the matrix", row));
+  if (outcome->verdict == PIVOT_NOT_FINITE) PetscFunctionReturn(SAY(exact, "the factor overflowed in %s. Scale the matrix", row));
   if (outcome->verdict == PIVOT_WRONG_SIGN)
+    PetscFunctionReturn(SAY(exact, "the matrix is indefinite: %s has the pivot %.3g, and most of the diagonal is %s. " BOTH_SIGNS, row,
+                            outcome->pivot, exact->gpu.sign > 0 ? "positive" : "negative"));
+  const unsigned long long proof = cholesky_find_indefinite_entry(mirror);
+  if (mirror->arena.device->status) PetscFunctionReturn(PETSC_SUCCESS);
+  PetscCall(proof == UINT64_MAX ? DescribeSingular(exact, row, prefix) : DescribeIndefinite(exact, A, EntryNamed(proof)));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode ExactDescribeRejection(Exact *exact, const char prefix[])
+{
+  PetscFunctionBegin;
+  if (exact->info.shifttype == MAT_SHIFT_INBLOCKS)
     PetscCall(SAY(exact,
-                  "the matrix is indefinite: %s has the pivot %.3g, and most of the diagonal is %s. Use a solver that takes both signs, "
-                  "such as PETSc's own lu; or, for a preconditioner, -%spc_factor_shift_type positive_definite",
-                  row, outcome->pivot, exact->gpu.sign > 0 ? "positive" : "negative", prefix));
-  if (outcome->verdict == PIVOT_ZERO)
+                  "the matrix is singular, and the right-hand side has no solution (relative residual %.1e). Impose a boundary condition, "
+                  "or take the null space out of the right-hand side with MatNullSpaceRemove()",
+                  exact->residual));
+  else
     PetscCall(SAY(exact,
-                  "zero pivot in %s (pivot %.3g, tolerance %.3g of the diagonal entry): the matrix is singular or indefinite. If it is "
-                  "meant to be singular, try -%spc_factor_shift_type inblocks",
-                  row, outcome->pivot, (double)exact->info.zeropivot, prefix));
+                  "the matrix is singular or indefinite, and its shifted factor solves another system (relative residual %.1e). Such a "
+                  "factor is only a preconditioner: give -%sksp_type " KSPGPUGMRES,
+                  exact->residual, prefix));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -127,7 +173,8 @@ static PetscErrorCode ViewShift(const Exact *exact, PetscViewer viewer)
   PetscFunctionBegin;
   if (outcome->shifts == 0) PetscFunctionReturn(PETSC_SUCCESS);
   if (exact->info.shifttype == MAT_SHIFT_INBLOCKS)
-    PetscCall(PetscViewerASCIIPrintf(viewer, "shift used: %g on each of %d zero pivots\n", outcome->shift, outcome->shifts));
+    PetscCall(PetscViewerASCIIPrintf(viewer, "shift used: %d zero pivots became their diagonal entries, or %g where those are zero\n",
+                                     outcome->shifts, outcome->shift));
   else
     PetscCall(PetscViewerASCIIPrintf(viewer, "shift used: A %c %g %s, after %d restarts\n", exact->gpu.sign < 0 ? '-' : '+', outcome->shift,
                                      exact->info.shifttype == MAT_SHIFT_NONZERO ? "I" : "|diag(A)|", outcome->shifts));
@@ -151,7 +198,6 @@ PetscErrorCode ExactView(const Exact *exact, PetscViewer viewer)
       PetscViewerASCIIPrintf(viewer, "fronts: %d in %d levels, the largest of %d rows\n", size->fronts, size->levels, size->largest_front));
   PetscCall(PetscViewerASCIIPrintf(viewer, "device memory: %zu bytes for the factor and its workspace\n", exact->gpu.arena.bytes));
   PetscCall(ViewShift(exact, viewer));
-  if (exact->verdict.warning[0]) PetscCall(PetscViewerASCIIPrintf(viewer, "%s\n", exact->verdict.warning));
-  if (exact->verdict.failed) PetscCall(PetscViewerASCIIPrintf(viewer, "failed: %s\n", exact->verdict.message));
+  if (exact->verdict.failed || exact->rejected) PetscCall(PetscViewerASCIIPrintf(viewer, "failed: %s\n", exact->verdict.message));
   PetscFunctionReturn(PETSC_SUCCESS);
 }

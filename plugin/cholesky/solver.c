@@ -20,22 +20,24 @@ static PetscErrorCode SetOrderingFromOptions(Mat F)
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-/* Multigrid asks its coarse solver for a shift, and PETSc forgets that when the solver's type is changed. A floating body
-   that was coarsened to one point leaves a single block of rounding errors, of any sign and symmetry. */
+/* A null space says that the matrix is meant to be singular. Multigrid asks its coarse solver for a shift, and PETSc forgets
+   that when the solver's type is changed. A floating body that was coarsened to one point leaves a single block of
+   rounding errors, of any sign and symmetry. */
 static PetscErrorCode SetShifts(Mat F, Mat A, const MatFactorInfo *info)
 {
   PetscObject object = (PetscObject)F;
+  const PetscBool coarse = FactorIsCoarseSolver(object);
   Exact *exact = F->data;
+  MatNullSpace null_space;
   PetscBool set;
 
   PetscFunctionBegin;
   PetscCall(FactorCheckShifts(PetscObjectComm(object), info));
   exact->info = *info;
-  exact->maybe_noise = PETSC_FALSE;
-  if (!object->prefix || !strstr(object->prefix, "mg_coarse_")) PetscFunctionReturn(PETSC_SUCCESS);
+  PetscCall(MatGetNullSpace(A, &null_space));
   PetscCall(PetscOptionsHasName(object->options, object->prefix, "-pc_factor_shift_type", &set));
-  if (!set && info->shifttype == MAT_SHIFT_NONE) exact->info.shifttype = MAT_SHIFT_INBLOCKS;
-  exact->maybe_noise = (PetscBool)(exact->info.shifttype == MAT_SHIFT_INBLOCKS && A->rmap->N <= PetscAbsInt(A->rmap->bs));
+  if ((coarse || null_space) && !set && info->shifttype == MAT_SHIFT_NONE) exact->info.shifttype = MAT_SHIFT_INBLOCKS;
+  exact->maybe_noise = (PetscBool)(coarse && exact->info.shifttype == MAT_SHIFT_INBLOCKS && A->rmap->N <= PetscAbsInt(A->rmap->bs));
   if (exact->maybe_noise) exact->info.shifttype = MAT_SHIFT_POSITIVE_DEFINITE;
   PetscFunctionReturn(PETSC_SUCCESS);
 }
@@ -47,6 +49,8 @@ static PetscErrorCode MatCholeskyFactorSymbolic_GPU(Mat F, Mat A, IS order, cons
 
   PetscFunctionBegin;
   PetscCall(FactorCheckSquare(A, PCGPUCHOLESKY));
+  /* A Galerkin product rounds its two triangles apart, and beside a coarse diagonal that has cancelled the difference is large. */
+  exact->symmetry_tolerance = FactorIsCoarseSolver((PetscObject)F) ? 1e-3 : 1e-10;
   PetscOptionsBegin(comm, ((PetscObject)F)->prefix, "gpucholesky options", "Mat");
   PetscCall(PetscOptionsReal("-pc_gpucholesky_symmetry_tolerance", "Most that opposite entries may differ, relative to the diagonal", NULL,
                              exact->symmetry_tolerance, &exact->symmetry_tolerance, NULL));
@@ -70,83 +74,21 @@ static PetscErrorCode MatCholeskyFactorNumeric_GPU(Mat F, Mat A, const MatFactor
 {
   MPI_Comm comm = PetscObjectComm((PetscObject)F);
   Exact *exact = F->data;
+  FactorUse use;
 
   PetscFunctionBegin;
   PetscCall(SetShifts(F, A, info));
+  PetscCall(FactorGetUse((PetscObject)F, &use));
+  exact->preconditions = (PetscBool)(use == USE_PRECONDITIONER);
   PetscCall(MatFactorClearError(F));
   PetscCall(ExactFactor(F, A, PETSC_TRUE));
   F->assembled = PETSC_TRUE;
-  if (exact->verdict.warning[0] && !exact->warned) PetscCall(PetscFPrintf(comm, PETSC_STDERR, "%s\n", exact->verdict.warning));
-  if (exact->verdict.warning[0]) exact->warned = PETSC_TRUE;
   if (!exact->verdict.failed) PetscFunctionReturn(PETSC_SUCCESS);
   F->factorerrortype = MAT_FACTOR_NUMERIC_ZEROPIVOT;
   F->factorerror_zeropivot_row = exact->verdict.outcome.row;
   F->factorerror_zeropivot_value = exact->verdict.outcome.pivot;
   PetscCall(FactorAnnounceFailure(comm, A->erroriffailure, exact->verdict.message));
   PetscFunctionReturn(PETSC_SUCCESS);
-}
-
-static PetscErrorCode Sweep(void *factor, PetscBool transposed, const Array *b, const Array *x)
-{
-  Cholesky *cholesky = factor;
-
-  PetscFunctionBegin;
-  PetscCall(DeviceBegin(EVENT_SWEEP));
-  cholesky_solve(cholesky, transposed, (int)b->columns, b->device, x->device);
-  PetscCall(DeviceEnd(EVENT_SWEEP, 4.0 * (PetscLogDouble)cholesky->size.entries * (PetscLogDouble)b->columns));
-  PetscFunctionReturn(PETSC_SUCCESS);
-}
-
-static PetscErrorCode SolveVec(Mat F, PetscBool transposed, Vec b, Vec x)
-{
-  Exact *exact = F->data;
-  Gather *gather = &exact->gather;
-
-  PetscFunctionBegin;
-  if (F->factorerrortype) PetscFunctionReturn(VecSet(x, INFINITY));
-  PetscCall(ExactCheckAccepted(F));
-  PetscCall(FactorCheckComputed(exact->computed));
-  if (!gather->whole) PetscFunctionReturn(FactorSolve(Sweep, &exact->gpu, transposed, b, x));
-  PetscCall(GatherVec(gather, b));
-  if (exact->rank == 0) PetscCall(FactorSolve(Sweep, &exact->gpu, transposed, gather->b, gather->x));
-  PetscCall(ScatterVec(gather, x));
-  PetscFunctionReturn(PETSC_SUCCESS);
-}
-
-static PetscErrorCode SolveDense(Mat F, PetscBool transposed, Mat B, Mat X)
-{
-  Exact *exact = F->data;
-  Mat whole;
-
-  PetscFunctionBegin;
-  if (F->factorerrortype) PetscFunctionReturn(FillWithInfinity(X));
-  PetscCall(ExactCheckAccepted(F));
-  PetscCall(FactorCheckComputed(exact->computed));
-  if (!exact->gather.whole) PetscFunctionReturn(FactorMatSolve(Sweep, &exact->gpu, transposed, B, X));
-  PetscCall(GatherDense(&exact->gather, B, &whole));
-  if (exact->rank == 0) PetscCall(FactorMatSolve(Sweep, &exact->gpu, transposed, whole, whole));
-  PetscCall(ScatterDense(&exact->gather, &whole, X));
-  PetscFunctionReturn(PETSC_SUCCESS);
-}
-
-static PetscErrorCode MatSolve_GPUCholesky(Mat F, Vec b, Vec x)
-{
-  return SolveVec(F, PETSC_FALSE, b, x);
-}
-
-static PetscErrorCode MatSolveTranspose_GPUCholesky(Mat F, Vec b, Vec x)
-{
-  return SolveVec(F, PETSC_TRUE, b, x);
-}
-
-static PetscErrorCode MatMatSolve_GPUCholesky(Mat F, Mat B, Mat X)
-{
-  return SolveDense(F, PETSC_FALSE, B, X);
-}
-
-static PetscErrorCode MatMatSolveTranspose_GPUCholesky(Mat F, Mat B, Mat X)
-{
-  return SolveDense(F, PETSC_TRUE, B, X);
 }
 
 static PetscErrorCode MatGetInfo_GPUCholesky(Mat F, MatInfoType type, MatInfo *info)
@@ -201,7 +143,6 @@ PetscErrorCode MatGetFactor_GPUCholesky(Mat A, MatFactorType type, Mat *factor)
   F = *factor;
   PetscCall(PetscNew(&exact));
   F->data = exact;
-  exact->symmetry_tolerance = 1e-10;
   PetscCallMPI(MPI_Comm_rank(comm, &exact->rank));
   PetscCallMPI(MPI_Comm_size(comm, &exact->ranks));
   PetscCall(MatIsMirrorable(A, &sequential));
@@ -209,10 +150,7 @@ PetscErrorCode MatGetFactor_GPUCholesky(Mat A, MatFactorType type, Mat *factor)
 
   F->ops->choleskyfactorsymbolic = MatCholeskyFactorSymbolic_GPU;
   F->ops->choleskyfactornumeric = MatCholeskyFactorNumeric_GPU;
-  F->ops->solve = MatSolve_GPUCholesky;
-  F->ops->solvetranspose = MatSolveTranspose_GPUCholesky;
-  F->ops->matsolve = MatMatSolve_GPUCholesky;
-  F->ops->matsolvetranspose = MatMatSolveTranspose_GPUCholesky;
+  ExactSetSolves(F);
   F->ops->getinfo = MatGetInfo_GPUCholesky;
   F->ops->view = MatView_GPUCholesky;
   F->ops->destroy = MatDestroy_GPUCholesky;

@@ -43,7 +43,9 @@ Pivoting FactorPivoting(const MatFactorInfo *info)
                                      [MAT_SHIFT_POSITIVE_DEFINITE] = SHIFT_DEFINITE,
                                      [MAT_SHIFT_INBLOCKS] = SHIFT_IN_BLOCKS};
 
-  return (Pivoting){shifts[(int)info->shifttype], info->shiftamount, info->zeropivot};
+  return (Pivoting){shifts[(int)info->shifttype], info->shiftamount, info->zeropivot,
+                    .relative_shift = info->shiftamount == DEFAULT_PIVOT_TOLERANCE || (int)info->shifttype == MAT_SHIFT_POSITIVE_DEFINITE,
+                    .relative_zero = info->zeropivot == DEFAULT_PIVOT_TOLERANCE};
 }
 
 PetscErrorCode OrderOfBlocks(IS order, PetscInt rows, PetscInt bs, int *blocks[])
@@ -77,7 +79,6 @@ static PetscErrorCode SolveAndClose(Solve *solve, void *factor, PetscBool transp
   PetscCall(solve(factor, transposed, b, x));
   PetscCall(ArrayClose(x));
   if (b != x) PetscCall(ArrayClose(b));
-  PetscCall(DeviceCheck(PETSC_COMM_SELF, "applying a factor"));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -101,6 +102,19 @@ PetscErrorCode FactorMatSolve(Solve *solve, void *factor, PetscBool transposed, 
   if (B != X) PetscCall(ArrayOpenDense(B, ACCESS_READ, 0, &in));
   PetscCall(ArrayOpenDense(X, B == X ? ACCESS_UPDATE : ACCESS_WRITE, 1, &out));
   PetscCall(SolveAndClose(solve, factor, transposed, B == X ? &out : &in, &out));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode FactorShareErrors(MPI_Comm comm, PetscErrorCode own, const char operation[])
+{
+  int worst = (int)own;
+
+  PetscFunctionBegin;
+  PetscCall(DeviceCheck(comm, operation));
+  if (comm != PETSC_COMM_SELF) PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, &worst, 1, MPI_INT, MPI_MAX, comm));
+  PetscCall(own);
+  PetscCheck(!worst, PETSC_COMM_SELF, (PetscErrorCode)worst, "gpuaij failed on another rank while %s, and that rank has said why",
+             operation);
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 

@@ -53,7 +53,6 @@ static PetscErrorCode SetOrdering(PC pc, Mat local)
   IS rows = NULL, cols = NULL;
 
   PetscFunctionBegin;
-  PetscCall(FactorCheckOrdering(PetscObjectComm((PetscObject)pc), ilu->ordering));
   if (exchanges || (color_order == ORDER_GIVEN && strcmp(ilu->ordering, MATORDERINGNATURAL) != 0))
     PetscCall(MatGetOrdering(local, ilu->ordering, &rows, &cols));
   if (exchanges) PetscCall(MatReorderForNonzeroDiagonal(local, ilu->diagonal_tolerance, rows, cols));
@@ -63,52 +62,56 @@ static PetscErrorCode SetOrdering(PC pc, Mat local)
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-/* Errors and failures are shared over `comm`. */
-static PetscErrorCode SetUp(PC pc, MPI_Comm comm)
+/* This rank's part of a set-up. Device errors are left for DeviceCheck(). */
+static PetscErrorCode FactorLocal(PC pc, Mat local)
 {
   PC_GPUILU *ilu = pc->data;
+  Incomplete *inc = ilu->factor->data;
   MatMirror *mirror;
-  Incomplete *inc;
-  Mat local;
 
   PetscFunctionBegin;
-  pc->setupcalled = PETSC_FALSE; /* so that a set-up that raises an error is tried again, and never used */
-  PetscCall(IncompleteCheck(comm, &ilu->options, &ilu->info));
-  PetscCall(PCFactorSetUpMatSolverType_GPUILU(pc));
-  PetscCall(GetLocalMatrix(pc, &local));
   PetscCall(MatMirrorGetToConfirm(pc->pmat, local, &mirror, &ilu->unconfirmed));
-  inc = ilu->factor->data;
   inc->options = ilu->options;
   inc->info = ilu->info;
   if (ilu->settings_changed || (inc->pattern_version != mirror->pattern_version && !ilu->reuse_ordering)) PetscCall(SetOrdering(pc, local));
   ilu->settings_changed = PETSC_FALSE;
   PetscCall(IncompleteFactor(ilu->factor, local));
-  PetscCall(DeviceCheck(comm, "factoring"));
+  if (local != pc->pmat) inc->first_row = pc->pmat->rmap->rstart;
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode PCSetUp_GPUILU(PC pc)
+{
+  MPI_Comm comm = PetscObjectComm((PetscObject)pc);
+  PC_GPUILU *ilu = pc->data;
+  Mat local;
+
+  PetscFunctionBegin;
+  pc->setupcalled = PETSC_FALSE; /* so that a set-up that raises an error is tried again, and never used */
+  PetscCall(IncompleteCheck(comm, &ilu->options, &ilu->info));
+  PetscCall(FactorCheckOrdering(comm, ilu->ordering));
+  PetscCall(PCFactorSetUpMatSolverType_GPUILU(pc));
+  PetscCall(GetLocalMatrix(pc, &local));
+  PetscCall(FactorShareErrors(comm, FactorLocal(pc, local), "factoring"));
 
   PetscCall(MatSeeParts(pc->pmat, PARTS_DIAGONAL, &ilu->factored));
-  if (local != pc->pmat) inc->first_row = pc->pmat->rmap->rstart;
-  PetscCall(IncompleteShareFailure(comm, inc, ((PetscObject)pc)->prefix, &ilu->failure, ilu->message));
+  PetscCall(IncompleteShareFailure((PetscObject)pc, ilu->factor->data, &ilu->failure, ilu->message));
   pc->failedreason = ilu->failure ? PC_FACTOR_NUMERIC_ZEROPIVOT : PC_NOERROR;
   if (ilu->failure) PetscCall(FactorAnnounceFailure(comm, pc->erroriffailure, ilu->message));
   pc->setupcalled = PETSC_TRUE;
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static PetscErrorCode PCSetUp_GPUILU(PC pc)
-{
-  return SetUp(pc, PetscObjectComm((PetscObject)pc));
-}
-
 /* PCSetUp() watches only the parallel matrix itself. */
-static PetscErrorCode FollowBlock(PC pc, MPI_Comm comm)
+static PetscErrorCode FollowBlock(PC pc)
 {
   const PC_GPUILU *ilu = pc->data;
   PetscBool changed;
 
   PetscFunctionBegin;
   if (pc->reusepreconditioner) PetscFunctionReturn(PETSC_SUCCESS);
-  PetscCall(MatPartsChanged(comm, pc->pmat, PARTS_DIAGONAL, &ilu->factored, &changed));
-  if (changed) PetscCall(SetUp(pc, comm));
+  PetscCall(MatPartsChanged(PetscObjectComm((PetscObject)pc), pc->pmat, PARTS_DIAGONAL, &ilu->factored, &changed));
+  if (changed) PetscCall(PCSetUp_GPUILU(pc));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -117,29 +120,29 @@ static PetscErrorCode PCSetUpOnBlocks_GPUILU(PC pc)
 {
   PetscFunctionBegin;
   PetscCall(PCSetUp(pc));
-  PetscCall(FollowBlock(pc, PetscObjectComm((PetscObject)pc)));
+  PetscCall(FollowBlock(pc));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
 /* A refactorization is quicker than a pass over the host's values. So if the set-up found the mirror current, the first use
    of the factor checks that it truly was. */
-static PetscErrorCode PrepareToApply(PC pc, MPI_Comm comm)
+static PetscErrorCode PrepareToApply(PC pc)
 {
   PC_GPUILU *ilu = pc->data;
   PetscBool stale;
 
   PetscFunctionBegin;
   if (pc->reusepreconditioner) PetscFunctionReturn(PETSC_SUCCESS);
-  PetscCall(FollowBlock(pc, comm));
-  PetscCall(MatConfirmDiagonalBlock(comm, pc->pmat, &ilu->unconfirmed, &stale));
-  if (stale) PetscCall(SetUp(pc, comm));
+  PetscCall(FollowBlock(pc));
+  PetscCall(MatConfirmDiagonalBlock(PetscObjectComm((PetscObject)pc), pc->pmat, &ilu->unconfirmed, &stale));
+  if (stale) PetscCall(PCSetUp_GPUILU(pc));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
 static PetscErrorCode PCPreSolve_GPUILU(PC pc, KSP ksp, Vec b, Vec x)
 {
   PetscFunctionBegin;
-  if (pc->setupcalled) PetscCall(PrepareToApply(pc, PetscObjectComm((PetscObject)pc)));
+  if (pc->setupcalled) PetscCall(PrepareToApply(pc));
   PetscCall(PCPreSolve_Audit(pc, ksp, b, x));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
@@ -155,12 +158,12 @@ static PetscErrorCode Apply(PC pc, PetscBool transposed, Vec b, Vec x)
   PC_GPUILU *ilu = pc->data;
 
   PetscFunctionBegin;
-  PetscCall(PrepareToApply(pc, PETSC_COMM_SELF));
+  PetscCall(PrepareToApply(pc));
   if (ilu->failure) {
     pc->failedreason = PC_FACTOR_NUMERIC_ZEROPIVOT;
     PetscCall(VecSet(x, INFINITY));
   } else {
-    PetscCall(IncompleteSolve(ilu->factor->data, transposed, b, x));
+    PetscCall(IncompleteSolve(PetscObjectComm((PetscObject)pc), ilu->factor->data, transposed, b, x));
   }
   PetscFunctionReturn(PETSC_SUCCESS);
 }
@@ -170,9 +173,9 @@ static PetscErrorCode MatApply(PC pc, PetscBool transposed, Mat B, Mat X)
   PC_GPUILU *ilu = pc->data;
 
   PetscFunctionBegin;
-  PetscCall(PrepareToApply(pc, PETSC_COMM_SELF));
+  PetscCall(PrepareToApply(pc));
   if (ilu->failure) pc->failedreason = PC_FACTOR_NUMERIC_ZEROPIVOT;
-  PetscCall(ilu->failure ? FillWithInfinity(X) : IncompleteMatSolve(ilu->factor->data, transposed, B, X));
+  PetscCall(ilu->failure ? FillWithInfinity(X) : IncompleteMatSolve(PetscObjectComm((PetscObject)pc), ilu->factor->data, transposed, B, X));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -263,7 +266,7 @@ static PetscErrorCode Create(PC pc, PetscBool cholesky)
   *ilu = (PC_GPUILU){.cholesky = cholesky, .options.blocks = PETSC_BOOL3_UNKNOWN, .ordering = MATORDERINGNATURAL, .diagonal_tolerance = -1};
   ilu->info.fill = 1;
   ilu->info.shifttype = cholesky ? MAT_SHIFT_POSITIVE_DEFINITE : MAT_SHIFT_NONE;
-  ilu->info.shiftamount = ilu->info.zeropivot = 100 * PETSC_MACHINE_EPSILON;
+  ilu->info.shiftamount = ilu->info.zeropivot = DEFAULT_PIVOT_TOLERANCE;
   pc->data = ilu;
 
   pc->ops->setup = PCSetUp_GPUILU;

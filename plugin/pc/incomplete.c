@@ -139,18 +139,20 @@ static PetscErrorCode Sweep(void *factor, PetscBool transposed, const Array *b, 
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode IncompleteSolve(Incomplete *inc, PetscBool transposed, Vec b, Vec x)
+PetscErrorCode IncompleteSolve(MPI_Comm comm, Incomplete *inc, PetscBool transposed, Vec b, Vec x)
 {
   PetscFunctionBegin;
   PetscCall(FactorCheckComputed(inc->computed));
   PetscCall(FactorSolve(Sweep, inc, transposed, b, x));
+  PetscCall(DeviceCheck(comm, "applying a factor"));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode IncompleteMatSolve(Incomplete *inc, PetscBool transposed, Mat B, Mat X)
+PetscErrorCode IncompleteMatSolve(MPI_Comm comm, Incomplete *inc, PetscBool transposed, Mat B, Mat X)
 {
   PetscFunctionBegin;
   PetscCall(FactorCheckComputed(inc->computed));
   PetscCall(FactorMatSolve(Sweep, inc, transposed, B, X));
+  PetscCall(DeviceCheck(comm, "applying a factor"));
   PetscFunctionReturn(PETSC_SUCCESS);
 }

@@ -51,9 +51,9 @@ PetscErrorCode IncompleteSetOrdering(Incomplete *inc, ColorOrder color_order, IS
 /* Factors A, after an analysis if its pattern is new. Device errors are left for DeviceCheck(). */
 PetscErrorCode IncompleteFactor(Mat F, Mat A);
 
-/* x = M^-1 b or M^-T b on this rank's rows. Both are vectors, or both dense matrices. */
-PetscErrorCode IncompleteSolve(Incomplete *inc, PetscBool transposed, Vec b, Vec x);
-PetscErrorCode IncompleteMatSolve(Incomplete *inc, PetscBool transposed, Mat B, Mat X);
+/* x = M^-1 b or M^-T b on this rank's rows. Both are vectors, or both dense matrices. Device errors are raised over `comm`. */
+PetscErrorCode IncompleteSolve(MPI_Comm comm, Incomplete *inc, PetscBool transposed, Vec b, Vec x);
+PetscErrorCode IncompleteMatSolve(MPI_Comm comm, Incomplete *inc, PetscBool transposed, Mat B, Mat X);
 
 /* The same on device arrays. Device errors are left for DeviceCheck(). */
 PetscErrorCode IncompleteApply(Incomplete *inc, Application how, int count, Columns b, Columns x);
@@ -61,8 +61,8 @@ PetscErrorCode IncompleteApply(Incomplete *inc, Application how, int count, Colu
 /* The factor of a gpuilu or gpuicc that has been set up and has not failed; otherwise NULL. */
 PetscErrorCode PCGetIncomplete(PC pc, Incomplete **inc);
 
-/* Collective. If any rank's factorization failed, says so once or raises the error, and returns the reason. */
-PetscErrorCode IncompleteShareFailure(MPI_Comm comm, const Incomplete *inc, const char prefix[], MatFactorError *reason, char message[]);
+/* Collective on the PC or factored matrix. If any rank's factorization failed, gives all of them the reason and a message. */
+PetscErrorCode IncompleteShareFailure(PetscObject owner, const Incomplete *inc, MatFactorError *reason, char message[]);
 
 /* Collective. Describes the factors of all ranks. */
 PetscErrorCode IncompleteView(MPI_Comm comm, const Incomplete *inc, PetscViewer viewer);

@@ -1,34 +1,55 @@
 /* What the user reads about an incomplete factorization: its view, and why it failed. */
 #include "incomplete.h"
+#include "use.h"
 
-static PetscErrorCode DescribeFailure(const Incomplete *inc, const char prefix[], char message[])
+/* A shift or a smaller tolerance gives the factor of another matrix, which is of use only if an iteration corrects it. */
+static PetscErrorCode ListRemedies(PetscObject owner, const Incomplete *inc, char text[], size_t bytes)
 {
-  const char *name = IncompleteName(inc->cholesky);
-  char row[160], remedy[300] = "";
+  const char *prefix = owner->prefix ? owner->prefix : "";
+  char order[200] = "", blocks[200] = "", tolerance[200] = "";
+  FactorUse use;
 
   PetscFunctionBegin;
-  PetscCall(DescribeRow(inc->first_row, inc->outcome.row, inc->gpu.plan.bs, row, sizeof row));
-  if (inc->outcome.kind == FAILURE_NOT_FINITE) {
-    PetscCall(PetscSNPrintf(message, FAILURE_MESSAGE_BYTES,
-                            "%s: non-finite pivot or entry in %s. Look there for NaN or Inf in the matrix; if there is none, the factor "
-                            "overflowed: try -%spc_factor_shift_type positive_definite",
-                            name, row, prefix));
-    PetscFunctionReturn(PETSC_SUCCESS);
-  }
+  PetscCall(FactorGetUse(owner, &use));
+  if (!inc->gpu.natural) PetscCall(PetscSNPrintf(order, sizeof order, "-%spc_factor_mat_ordering_type natural, or ", prefix));
   if (inc->declared_bs > inc->gpu.plan.bs)
-    PetscCall(PetscSNPrintf(remedy, sizeof remedy,
-                            "-%spc_%s_blocks, which works on the matrix's %" PetscInt_FMT "x%" PetscInt_FMT " blocks, or ", prefix, name,
-                            inc->declared_bs, inc->declared_bs));
-  else if (inc->outcome.pivot > 0) PetscCall(PetscSNPrintf(remedy, sizeof remedy, "a smaller -%spc_factor_zeropivot, or ", prefix));
-  PetscCall(PetscSNPrintf(message, FAILURE_MESSAGE_BYTES, "%s: %s in %s (pivot %.3g, tolerance %.3g). Try %s-%spc_factor_shift_type %s",
-                          name, inc->gpu.plan.bs > 1 ? "zero pivot, a singular block," : "zero pivot", row, inc->outcome.pivot,
-                          (double)inc->info.zeropivot, remedy, prefix,
+    PetscCall(PetscSNPrintf(blocks, sizeof blocks,
+                            "-%spc_%s_blocks, which works on the matrix's %" PetscInt_FMT "x%" PetscInt_FMT " blocks, or ", prefix,
+                            IncompleteName(inc->cholesky), inc->declared_bs, inc->declared_bs));
+  if (use == USE_DIRECT)
+    PetscFunctionReturn(
+        PetscSNPrintf(text, bytes, "%s%sa direct solver that pivots, or a Krylov method in place of preonly", order, blocks));
+  if (inc->outcome.pivot > 0 && isfinite(inc->outcome.pivot) && !blocks[0])
+    PetscCall(PetscSNPrintf(tolerance, sizeof tolerance, "a smaller -%spc_factor_zeropivot, or ", prefix));
+  PetscCall(PetscSNPrintf(text, bytes, "%s%s%s%s-%spc_factor_shift_type %s", order, blocks,
+                          use == USE_UNKNOWN ? "(with a Krylov method, never with preonly) " : "", tolerance, prefix,
                           inc->info.shifttype == MAT_SHIFT_POSITIVE_DEFINITE ? "nonzero" : "positive_definite"));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode IncompleteShareFailure(MPI_Comm comm, const Incomplete *inc, const char prefix[], MatFactorError *reason, char message[])
+static PetscErrorCode DescribeFailure(PetscObject owner, const Incomplete *inc, char message[])
 {
+  const char *name = IncompleteName(inc->cholesky);
+  char row[160], remedies[450];
+
+  PetscFunctionBegin;
+  PetscCall(DescribeRow(inc->first_row, inc->outcome.row, inc->gpu.plan.bs, row, sizeof row));
+  PetscCall(ListRemedies(owner, inc, remedies, sizeof remedies));
+  if (inc->outcome.kind == FAILURE_NOT_FINITE)
+    PetscCall(PetscSNPrintf(message, FAILURE_MESSAGE_BYTES,
+                            "%s: non-finite pivot or entry in %s. Look there for NaN or Inf in the matrix; if there is none, the factor "
+                            "overflowed: try %s",
+                            name, row, remedies));
+  else
+    PetscCall(PetscSNPrintf(message, FAILURE_MESSAGE_BYTES, "%s: %s in %s (pivot %.3g, tolerance %.3g%s). Try %s", name,
+                            inc->gpu.plan.bs > 1 ? "zero pivot, a singular block," : "zero pivot", row, inc->outcome.pivot,
+                            (double)inc->info.zeropivot, FactorPivoting(&inc->info).relative_zero ? " of the row's size" : "", remedies));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode IncompleteShareFailure(PetscObject owner, const Incomplete *inc, MatFactorError *reason, char message[])
+{
+  MPI_Comm comm = PetscObjectComm(owner);
   PetscMPIInt rank, first;
 
   PetscFunctionBegin;
@@ -37,7 +58,7 @@ PetscErrorCode IncompleteShareFailure(MPI_Comm comm, const Incomplete *inc, cons
   PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, &first, 1, MPI_INT, MPI_MIN, comm));
   *reason = first == INT_MAX ? MAT_FACTOR_NOERROR : MAT_FACTOR_NUMERIC_ZEROPIVOT;
   PetscCall(PetscArrayzero(message, FAILURE_MESSAGE_BYTES));
-  if (first == rank) PetscCall(DescribeFailure(inc, prefix ? prefix : "", message));
+  if (first == rank) PetscCall(DescribeFailure(owner, inc, message));
   if (first != INT_MAX) PetscCallMPI(MPI_Bcast(message, FAILURE_MESSAGE_BYTES, MPI_CHAR, first, comm));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
@@ -53,6 +74,7 @@ PetscErrorCode IncompleteView(MPI_Comm comm, const Incomplete *inc, PetscViewer 
       factor->levels.stages.pencils};
   double maxima[MAXIMA] = {factor->levels.count, bs, fabs(inc->outcome.shift), inc->outcome.shifts, bs && factor_sweeps_wait(factor)};
   const char *method = inc->cholesky ? "IC" : "ILU";
+  const char *unit = FactorPivoting(&inc->info).relative_shift ? "times each row's largest entry" : "I";
   char blocks[96] = "scalars";
   Device *device;
 
@@ -71,7 +93,7 @@ PetscErrorCode IncompleteView(MPI_Comm comm, const Incomplete *inc, PetscViewer 
         PetscViewerASCIIPrintf(viewer, "  shift used: %g on each of up to %d pivots of a rank\n", maxima[SHIFT], (int)maxima[SHIFTS]));
   else if (maxima[SHIFTS] > 0)
     PetscCall(PetscViewerASCIIPrintf(viewer, "  shift used: A + %g %s, after %d restarts\n", maxima[SHIFT],
-                                     inc->info.shifttype == MAT_SHIFT_NONZERO ? "I" : "diag(A)", (int)maxima[SHIFTS]));
+                                     inc->info.shifttype == MAT_SHIFT_NONZERO ? unit : "diag(A)", (int)maxima[SHIFTS]));
   else if (inc->info.shifttype != MAT_SHIFT_NONE) PetscCall(PetscViewerASCIIPrintf(viewer, "  shift used: none was needed\n"));
   PetscCall(PetscViewerASCIIPrintf(viewer, "  device: %s\n", device->name));
   PetscCall(PetscViewerASCIIPrintf(viewer, "  layout: %s in %s order, %s precision, %.0f entries (%.3g times the matrix's)\n",

@@ -38,29 +38,29 @@ static PetscErrorCode MatFactorNumeric_GPU(Mat F, Mat A, const MatFactorInfo *in
   PetscCall(MatMirrorCompareBlock(A, A));
   PetscCall(IncompleteFactor(F, A));
   PetscCall(DeviceCheck(PETSC_COMM_SELF, "factoring"));
-  PetscCall(IncompleteShareFailure(PETSC_COMM_SELF, inc, ((PetscObject)F)->prefix, &reason, message));
+  PetscCall(IncompleteShareFailure((PetscObject)F, inc, &reason, message));
   if (reason) PetscCall(FactorAnnounceFailure(PETSC_COMM_SELF, A->erroriffailure, message));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
 static PetscErrorCode MatSolve_GPU(Mat F, Vec b, Vec x)
 {
-  return IncompleteSolve(F->data, PETSC_FALSE, b, x);
+  return IncompleteSolve(PETSC_COMM_SELF, F->data, PETSC_FALSE, b, x);
 }
 
 static PetscErrorCode MatSolveTranspose_GPU(Mat F, Vec b, Vec x)
 {
-  return IncompleteSolve(F->data, PETSC_TRUE, b, x);
+  return IncompleteSolve(PETSC_COMM_SELF, F->data, PETSC_TRUE, b, x);
 }
 
 static PetscErrorCode MatMatSolve_GPU(Mat F, Mat B, Mat X)
 {
-  return IncompleteMatSolve(F->data, PETSC_FALSE, B, X);
+  return IncompleteMatSolve(PETSC_COMM_SELF, F->data, PETSC_FALSE, B, X);
 }
 
 static PetscErrorCode MatMatSolveTranspose_GPU(Mat F, Mat B, Mat X)
 {
-  return IncompleteMatSolve(F->data, PETSC_TRUE, B, X);
+  return IncompleteMatSolve(PETSC_COMM_SELF, F->data, PETSC_TRUE, B, X);
 }
 
 static PetscErrorCode MatGetInfo_GPU(Mat F, MatInfoType type, MatInfo *info)

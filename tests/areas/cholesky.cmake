@@ -1,4 +1,6 @@
 add_runs(cholesky_failures RAISES_ERRORS)
+add_runs(cholesky_symmetry RAISES_ERRORS)
+add_runs(cholesky_singular RAISES_ERRORS)
 
 # The sizes at which a vendor's Cholesky gave up. The backward error must be under 1e-14.
 set(frame $<TARGET_FILE:cholesky> ${load} -pc_type gpucholesky)

@@ -1,0 +1,42 @@
+/* Looks at a matrix's entries before a Cholesky factorization, and after one that failed. */
+#include "cholesky.h"
+
+static const SymmetryReport nothing_found = {UINT64_MAX, UINT64_MAX, UINT64_MAX, UINT64_MAX};
+
+static SymmetryReport run(Device *device, void (*loop)(Device *, int, int, const SymmetryTask *), const SymmetryTask *task)
+{
+  const Matrix *matrix = &task->matrix;
+  SymmetryReport report = nothing_found;
+  device_upload(device, task->report, &report, sizeof report);
+  if (!device->status) loop(device, matrix->pattern.rows * matrix->bs, pattern_lanes(&matrix->pattern, matrix->bs), task);
+  device_download(device, &report, task->report, sizeof report);
+  return report;
+}
+
+static SymmetryReport find_row_sizes(Arena *scratch, SymmetryTask *task)
+{
+  task->row_sizes = ARENA_NEW(scratch, double, task->matrix.pattern.rows * task->matrix.bs);
+  return run(scratch->device, scratch->device->executor->find_row_size, task);
+}
+
+/* The diagonal gives the rows' sizes in any definite matrix, so only a matrix that seems unsymmetric needs better ones. */
+SymmetryReport cholesky_inspect(const Mirror *mirror, bool must_be_real, double tolerance)
+{
+  Device *device = mirror->arena.device;
+  Arena scratch = {.device = device};
+  SymmetryTask task = {mirror->matrix, mirror->declared_bs, must_be_real, tolerance, ARENA_NEW(&scratch, SymmetryReport, 1)};
+  SymmetryReport report = run(device, device->executor->inspect_symmetry, &task);
+  if ((report.asymmetric & report.imaginary) != UINT64_MAX && find_row_sizes(&scratch, &task).indefinite != UINT64_MAX)
+    report = run(device, device->executor->inspect_symmetry, &task);
+  arena_release(&scratch);
+  return report;
+}
+
+unsigned long long cholesky_find_indefinite_entry(const Mirror *mirror)
+{
+  Arena scratch = {.device = mirror->arena.device};
+  SymmetryTask task = {mirror->matrix, .report = ARENA_NEW(&scratch, SymmetryReport, 1)};
+  const SymmetryReport report = find_row_sizes(&scratch, &task);
+  arena_release(&scratch);
+  return report.indefinite;
+}
