@@ -1,7 +1,6 @@
 /* Seeded ways to change a square matrix of ROWS rows. Each keeps its diagonal large enough for ILU. */
 #pragma once
-#include "support.h"
-#include <unistd.h>
+#include "through_file.h"
 
 enum { ROWS = 240 };
 
@@ -257,7 +256,7 @@ static inline PetscErrorCode ScaleAndAdd(Mat A, int seed)
 }
 
 /* The matrix becomes the result of a call that PETSc then repeats into it, after it was mirrored. */
-static inline PetscErrorCode ReuseResult(Mat A, int seed)
+static inline PetscErrorCode ReuseResult(Mat A, PetscBool transpose, int seed)
 {
   PetscInt first, end, bs;
   Mat result = NULL;
@@ -266,16 +265,27 @@ static inline PetscErrorCode ReuseResult(Mat A, int seed)
   PetscCall(MatGetOwnershipRange(A, &first, &end));
   PetscCall(MatGetBlockSize(A, &bs));
   PetscCall(ISCreateStride(PETSC_COMM_WORLD, end - first, first, 1, &own));
+  PetscCall(ISToGeneral(own)); /* for a stride over all rows, PETSc returns the matrix itself */
   PetscCall(ISSetBlockSize(own, bs));
   for (int again = 0; again < 2; again++) {
     const MatReuse reuse = again ? MAT_REUSE_MATRIX : MAT_INITIAL_MATRIX;
 
-    PetscCall(seed % 2 ? MatTranspose(A, reuse, &result) : MatCreateSubMatrix(A, own, own, reuse, &result));
+    PetscCall(transpose ? MatTranspose(A, reuse, &result) : MatCreateSubMatrix(A, own, own, reuse, &result));
     if (!again) PetscCall(Use(result));
     if (!again) PetscCall(Scale(A, seed));
   }
   PetscCall(ISDestroy(&own));
   return MatHeaderReplace(A, &result);
+}
+
+static inline PetscErrorCode ReuseTranspose(Mat A, int seed)
+{
+  return ReuseResult(A, PETSC_TRUE, seed);
+}
+
+static inline PetscErrorCode ReuseSubmatrix(Mat A, int seed)
+{
+  return ReuseResult(A, PETSC_FALSE, seed);
 }
 
 /* A diagonal and one more entry in each row. All seeds give as many entries, and not the same ones. */
@@ -304,24 +314,11 @@ static inline PetscErrorCode PreallocateAnew(Mat A, int seed)
 
 static inline PetscErrorCode Load(Mat A, int seed)
 {
-  char path[64] = "/tmp/gpuaij-changes-XXXXXX";
-  PetscViewer viewer;
   Mat chain;
 
-  if (rank == 0) EXPECT(close(mkstemp(path)) == 0, "cannot make %s", path);
-  PetscCallMPI(MPI_Bcast(path, sizeof path, MPI_CHAR, 0, PETSC_COMM_WORLD));
   PetscCall(MatCreateAIJ(PETSC_COMM_WORLD, PETSC_DECIDE, PETSC_DECIDE, ROWS, ROWS, 2, NULL, 2, NULL, &chain));
   PetscCall(FillChain(chain, seed));
-  for (int reading = 0; reading < 2; reading++) {
-    PetscCall(PetscViewerCreate(PETSC_COMM_WORLD, &viewer));
-    PetscCall(PetscViewerSetType(viewer, PETSCVIEWERBINARY));
-    PetscCall(PetscViewerBinarySetSkipInfo(viewer, PETSC_TRUE));
-    PetscCall(PetscViewerFileSetMode(viewer, reading ? FILE_MODE_READ : FILE_MODE_WRITE));
-    PetscCall(PetscViewerFileSetName(viewer, path));
-    PetscCall(reading ? MatLoad(A, viewer) : MatView(chain, viewer));
-    PetscCall(PetscViewerDestroy(&viewer));
-  }
-  if (rank == 0) EXPECT(remove(path) == 0, "cannot remove %s", path);
+  PetscCall(CopyThroughFile(chain, A));
   PetscCall(MatSetOption(A, MAT_NEW_NONZERO_ALLOCATION_ERR, PETSC_FALSE));
   return MatDestroy(&chain);
 }
@@ -357,6 +354,7 @@ static const Change counted_changes[] = {CHANGE(Scale, 0),
                                          CHANGE(MultiplyInPlace, 1),
                                          CHANGE(SetBlocks, 0),
                                          CHANGE(ScaleAndAdd, 0),
-                                         CHANGE(ReuseResult, 0),
+                                         CHANGE(ReuseTranspose, 0),
+                                         CHANGE(ReuseSubmatrix, 1),
                                          CHANGE(PreallocateAnew, 0),
                                          CHANGE(Load, 0)};

@@ -1,6 +1,6 @@
 /* gpuaij to and from other types and files, and its products with dense matrices. */
 #include "buffers.h"
-#include <unistd.h>
+#include "through_file.h"
 
 static PetscBool HasCUDATypes(void)
 {
@@ -172,27 +172,6 @@ static PetscErrorCode products_with_dense_matrices_run_on_the_device(void)
       PetscCall(ExpectDenseProduct(&t, (PetscBool)(k % 2), k & 2 ? 5 : 1, (PetscBool)(k >= 4)));
     PetscCall(TwinsDestroy(&t));
   }
-  return 0;
-}
-
-static PetscErrorCode CopyThroughFile(Mat from, Mat to)
-{
-  char path[] = "matrix_XXXXXX";
-
-  if (rank == 0) EXPECT(close(mkstemp(path)) == 0, "cannot make a file here");
-  PetscCallMPI(MPI_Bcast(path, sizeof path, MPI_CHAR, 0, PETSC_COMM_WORLD));
-  for (int reading = 0; reading < 2; reading++) {
-    PetscViewer viewer;
-
-    PetscCall(PetscViewerCreate(PETSC_COMM_WORLD, &viewer));
-    PetscCall(PetscViewerSetType(viewer, PETSCVIEWERBINARY));
-    PetscCall(PetscViewerBinarySetSkipInfo(viewer, PETSC_TRUE));
-    PetscCall(PetscViewerFileSetMode(viewer, reading ? FILE_MODE_READ : FILE_MODE_WRITE));
-    PetscCall(PetscViewerFileSetName(viewer, path));
-    PetscCall(reading ? MatLoad(to, viewer) : MatView(from, viewer));
-    PetscCall(PetscViewerDestroy(&viewer));
-  }
-  if (rank == 0) EXPECT(unlink(path) == 0, "cannot remove %s", path);
   return 0;
 }
 

@@ -103,18 +103,13 @@ PetscErrorCode OperatorAuditEnd(Audit *audit, PetscBool *was_stale)
 
 PetscErrorCode OperatorAuditCancel(Audit *audit)
 {
-  Halves h;
+  MatMirror *mirrors[2];
 
   PetscFunctionBegin;
   if (!audit->A) PetscFunctionReturn(PETSC_SUCCESS);
   PetscCall(PetscObjectCompose((PetscObject)audit->A, RUNNING_AUDIT, NULL));
-  PetscCall(MatGetHalves(audit->A, &h));
-  for (int i = 0; i < 2 && h.half[i]; i++) {
-    MatMirror *mirror;
-
-    PetscCall(MatMirrorFind(h.half[i], &mirror));
-    mirror->in_audit = PETSC_FALSE;
-  }
+  PetscCall(MatFindMirrors(audit->A, mirrors));
+  for (int i = 0; i < 2 && mirrors[i]; i++) mirrors[i]->in_audit = PETSC_FALSE;
   audit->A = NULL;
   PetscFunctionReturn(PETSC_SUCCESS);
 }

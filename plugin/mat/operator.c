@@ -56,18 +56,24 @@ PetscErrorCode OperatorDrop(Mat A)
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode OperatorNoteOwnArrays(Mat A)
+PetscErrorCode MatFindMirrors(Mat A, MatMirror *mirrors[2])
 {
   Halves h;
 
   PetscFunctionBegin;
   PetscCall(MatGetHalves(A, &h));
-  for (int i = 0; i < 2 && h.half[i]; i++) {
-    MatMirror *mirror;
+  mirrors[0] = mirrors[1] = NULL;
+  for (int i = 0; i < 2 && h.half[i]; i++) PetscCall(MatMirrorFind(h.half[i], &mirrors[i]));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
 
-    PetscCall(MatMirrorFind(h.half[i], &mirror));
-    mirror->made_by_petsc = PETSC_TRUE;
-  }
+PetscErrorCode OperatorNoteOwnArrays(Mat A)
+{
+  MatMirror *mirrors[2];
+
+  PetscFunctionBegin;
+  PetscCall(MatFindMirrors(A, mirrors));
+  for (int i = 0; i < 2 && mirrors[i]; i++) mirrors[i]->made_by_petsc = PETSC_TRUE;
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -256,14 +262,13 @@ PetscErrorCode OperatorView(Mat A, PetscViewer viewer)
   double sums[SUMS] = {0};
   PetscInt bs;
   Device *device;
-  Halves h;
+  MatMirror *mirrors[2];
 
   PetscFunctionBegin;
-  PetscCall(MatGetHalves(A, &h));
-  for (int i = 0; i < 2 && h.half[i]; i++) {
-    MatMirror *mirror;
+  PetscCall(MatFindMirrors(A, mirrors));
+  for (int i = 0; i < 2 && mirrors[i]; i++) {
+    const MatMirror *mirror = mirrors[i];
 
-    PetscCall(MatMirrorFind(h.half[i], &mirror));
     sums[BYTES] += (double)mirror->gpu.arena.bytes;
     sums[BLOCK_RANKS] += i == 0 && mirror->gpu.matrix.bs > 1;
     sums[PADDED_RANKS] += i == 0 && mirror->gpu.matrix.padded;

@@ -12,6 +12,9 @@ typedef struct {
 
 PetscErrorCode MatGetHalves(Mat A, Halves *h);
 
+/* The mirrors of the halves as they are. The second is NULL for a sequential matrix. */
+PetscErrorCode MatFindMirrors(Mat A, MatMirror *mirrors[2]);
+
 /* Valid until the matrix changes. */
 typedef struct {
   Device *device;
