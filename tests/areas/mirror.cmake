@@ -1,2 +1,4 @@
 # The mirror follows every change of a matrix, and stands in only for PETSc's own product.
+add_runs(sequences RANKS 1 2 3)
+add_runs(uncounted RAISES_ERRORS)
 add_runs(own_product RAISES_ERRORS)
