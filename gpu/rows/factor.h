@@ -269,12 +269,12 @@ ROW_FN void factor_in_workspace(int strip, bool long_rows, const FactorTask *t, 
   eliminate(strip, long_rows, t, &w, bs, table, team);
   PivotResult pivot = divide_by_pivot(t, &w, bs, team);
   const double upper_share = post_upper(t, &w, bs, row, team), lower_share = store_lower(strip, t, &w, bs, row, team);
-  const bool judged_by_row = t->shift_type == SHIFT_NONZERO && !t->relative_zero;
+  const bool judged_by_row = bs == 1 && t->shift_type == SHIFT_NONZERO && !t->relative_zero;
   if (bs == 1 && upper_share >= t->huge_multiplier) post_int(&t->report->has_huge_multipliers, 1);
   if (!warp_any(judged_by_row || pivot.too_small || !isfinite(pivot.size + upper_share + lower_share))) return;
 
   const double upper_norm = team_sum(team, upper_share), lower_norm = team_sum(team, lower_share);
-  if (bs == 1 && judged_by_row)
+  if (judged_by_row)
     pivot.too_small = isfinite(pivot.size) && (pivot.size == 0 || pivot.size <= t->zero_pivot * (lower_norm + upper_norm * pivot.size));
   if (team.lane > 0 || !(pivot.too_small || !isfinite(pivot.size) || !isfinite(upper_norm) || !isfinite(lower_norm))) return;
   report_failure(t, row, pivot.too_small && isfinite(lower_norm) ? FAILURE_PIVOT : FAILURE_NOT_FINITE, pivot.size);

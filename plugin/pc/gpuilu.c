@@ -6,6 +6,7 @@
      -pc_factor_levels, _shift_type, _shift_amount, _zeropivot, _mat_ordering_type, as in PETSc */
 #include "gpuilu.h"
 #include "plugin/coloring/coloring.h"
+#include "plugin/ranks.h"
 #include "solve_audit.h"
 
 static PetscErrorCode GetLocalMatrix(PC pc, Mat *local)
@@ -133,6 +134,9 @@ static PetscErrorCode PrepareToApply(PC pc)
 
   PetscFunctionBegin;
   if (pc->reusepreconditioner) PetscFunctionReturn(PETSC_SUCCESS);
+  PetscCall(MatPartsChanged(PETSC_COMM_SELF, pc->pmat, PARTS_DIAGONAL, &ilu->factored, &stale));
+  PetscCall(OnAnyRank(PetscObjectComm((PetscObject)pc), stale || ilu->unconfirmed, &stale)); /* one reduction in the usual case */
+  if (!stale) PetscFunctionReturn(PETSC_SUCCESS);
   PetscCall(FollowBlock(pc));
   PetscCall(MatConfirmDiagonalBlock(PetscObjectComm((PetscObject)pc), pc->pmat, &ilu->unconfirmed, &stale));
   if (stale) PetscCall(PCSetUp_GPUILU(pc));
