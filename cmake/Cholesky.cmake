@@ -25,6 +25,8 @@ if(NOT CMAKE_CROSSCOMPILING)
   try_run(scotch_probe_status scotch_probe_built "${CMAKE_BINARY_DIR}/scotch_probe" "${CMAKE_CURRENT_LIST_DIR}/scotch_threads.c"
           LINK_LIBRARIES gpuaij::cholesky_libraries m)
 endif()
+add_executable(scotch_threads EXCLUDE_FROM_ALL "${CMAKE_CURRENT_LIST_DIR}/scotch_threads.c") # for linters, and to try by hand
+target_link_libraries(scotch_threads PRIVATE gpuaij::cholesky_libraries m)
 string(COMPARE EQUAL "${scotch_probe_status}" 0 GPUAIJ_SCOTCH_THREADS)
 if(NOT GPUAIJ_SCOTCH_THREADS)
   message(STATUS "${SCOTCH_LIBRARY} is not known to be thread-safe, so Cholesky's analysis will use one core")

@@ -69,6 +69,28 @@ static PetscErrorCode colourings_and_krylov_methods(void)
   return 0;
 }
 
+/* Rows that sum to zero, a saddle point with rounding on one side, and a diagonal entry that is only rounding. */
+static PetscErrorCode checks_of_factors(void)
+{
+  const struct {
+    PetscReal values[9];
+    const char *options, *text;
+  } cases[] = {{{1, -1, 0, -1, 2, -1, 0, -1, 1}, DIRECT " -pc_factor_shift_type inblocks", "has no solution"},
+               {{0, 1, 1e-19, 1, 2, 0, 0, 0, 2}, DIRECT, "indefinite"},
+               {{1e-19, 1, 0, 1, 2, 0, 0, 0, 2}, "-pc_type gpuilu", "zero pivot in row 0"}};
+
+  PetscCall(GpuaijInitializePackage());
+  for (int i = 0; i < COUNT(cases); i++) {
+    Twins t = {0};
+
+    PetscCall(DenseAsAIJ(3, 1, cases[i].values, &t.A));
+    PetscCall(NewKSP(t.A, &t.ksp, "%s", cases[i].options));
+    PetscCall(ExpectFailure(t.ksp, cases[i].text));
+    PetscCall(TwinsDestroy(&t));
+  }
+  return 0;
+}
+
 /* The kernel matrix's diagonal tiles are not inverted. */
 static PetscErrorCode cholesky(void)
 {
@@ -118,4 +140,4 @@ static PetscErrorCode assembly_and_edits(void)
 }
 
 MAIN(CASE(products_and_incomplete_factors), CASE(sweeps_by_pencils), CASE(colourings_and_krylov_methods), CASE(cholesky),
-     CASE(assembly_and_edits))
+     CASE(checks_of_factors), CASE(assembly_and_edits))

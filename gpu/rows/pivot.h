@@ -36,7 +36,9 @@ ROW_FN void report_failure(const FactorTask *t, int row, FailureKind kind, doubl
 ROW_FN double row_reference(const FactorTask *t, const Workspace *w, int bs, int r)
 {
   const Scalar diagonal = pivot_of(w, bs)[r * w->stride + r];
-  double reference = t->shift_type == SHIFT_DEFINITE ? REAL_PART(diagonal) : t->shift_type == SHIFT_NONE ? magnitude(diagonal) : 0;
+  double reference = t->shift_type == SHIFT_DEFINITE          ? REAL_PART(diagonal)
+                     : bs == 1 && t->shift_type == SHIFT_NONE ? magnitude(diagonal)
+                                                              : 0;
   if (reference != 0) return reference;
   for (int q = 0; q < w->stride - bs; q++) reference = fmax(reference, magnitude(w->values[r * w->stride + q]));
   return reference != 0 ? reference : 1;

@@ -49,9 +49,9 @@ static PetscErrorCode MatCountAXPY(Mat A)
 PetscErrorCode GatherMatrix(Gather *gather, Mat A)
 {
   const GatherKey *old = &gather->key;
-  PetscBool new_pattern;
+  PetscBool new_pattern = PETSC_TRUE;
   PetscMPIInt rank;
-  GatherKey key;
+  GatherKey key = {0};
   PetscInt bs;
   IS all;
 

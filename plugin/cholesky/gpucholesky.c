@@ -74,15 +74,6 @@ static PetscErrorCode PCPostSolve_GPUCholesky(PC pc, KSP ksp, Vec b, Vec x)
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-/* Unlike PETSc's cholesky, these four pass a rejected solve on as KSP_DIVERGED_PC_FAILED. */
-static PetscErrorCode BeginApply(PC pc, Mat *F)
-{
-  PetscFunctionBegin;
-  PetscCall(PCFactorGetMatrix(pc, F));
-  ((Exact *)(*F)->data)->pc_reports_rejection = (PetscBool)!pc->erroriffailure;
-  PetscFunctionReturn(PETSC_SUCCESS);
-}
-
 static PetscErrorCode EndApply(PC pc, Mat F, PetscErrorCode error)
 {
   Exact *exact = F->data;
@@ -94,12 +85,14 @@ static PetscErrorCode EndApply(PC pc, Mat F, PetscErrorCode error)
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+/* Unlike PETSc's cholesky, these four pass a rejected solve on as KSP_DIVERGED_PC_FAILED. */
 #define DEFINE_APPLY(name, Operand, MatCall)                                                                                               \
   static PetscErrorCode name(PC pc, Operand b, Operand x)                                                                                  \
   {                                                                                                                                        \
     Mat F;                                                                                                                                 \
     PetscFunctionBegin;                                                                                                                    \
-    PetscCall(BeginApply(pc, &F));                                                                                                         \
+    PetscCall(PCFactorGetMatrix(pc, &F));                                                                                                  \
+    ((Exact *)F->data)->pc_reports_rejection = (PetscBool)!pc->erroriffailure;                                                             \
     PetscCall(EndApply(pc, F, MatCall(F, b, x)));                                                                                          \
     PetscFunctionReturn(PETSC_SUCCESS);                                                                                                    \
   }

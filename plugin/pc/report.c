@@ -19,7 +19,7 @@ static PetscErrorCode ListRemedies(PetscObject owner, const Incomplete *inc, cha
   if (use == USE_DIRECT)
     PetscFunctionReturn(
         PetscSNPrintf(text, bytes, "%s%sa direct solver that pivots, or a Krylov method in place of preonly", order, blocks));
-  if (inc->outcome.pivot > 0 && isfinite(inc->outcome.pivot) && !blocks[0])
+  if (inc->outcome.kind == FAILURE_PIVOT && inc->outcome.pivot > 0 && !FactorPivoting(&inc->info).relative_zero)
     PetscCall(PetscSNPrintf(tolerance, sizeof tolerance, "a smaller -%spc_factor_zeropivot, or ", prefix));
   PetscCall(PetscSNPrintf(text, bytes, "%s%s%s%s-%spc_factor_shift_type %s", order, blocks,
                           use == USE_UNKNOWN ? "(with a Krylov method, never with preonly) " : "", tolerance, prefix,
