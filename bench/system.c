@@ -127,7 +127,7 @@ PetscErrorCode NewSolver(const System *system, Mat A, PetscBool resident, const 
   PetscCall(UseOptions((PetscObject)*ksp, options));
   PetscCall(KSPSetOperators(*ksp, A, A));
   PetscCall(KSPSetType(*ksp, system->symmetric ? (resident ? "gpucg" : KSPCG) : (resident ? "gpubcgs" : KSPBCGS)));
-  PetscCall(KSPSetNormType(*ksp, KSP_NORM_UNPRECONDITIONED));
+  if (!resident) PetscCall(KSPSetNormType(*ksp, KSP_NORM_UNPRECONDITIONED)); /* ours keep their default, with all that it checks */
   PetscCall(KSPSetTolerances(*ksp, 1e-8, 0, 1e30, most_iterations));
   PetscCall(KSPSetFromOptions(*ksp));
   PetscFunctionReturn(0);

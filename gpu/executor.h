@@ -26,6 +26,11 @@
   X(count_colors, ColorTask)                                                                                                               \
   X(map_keys, KeyTask)                                                                                                                     \
   X(narrow_colors, NarrowColorTask)                                                                                                        \
+  X(multiply_pointwise, PointwiseTask)                                                                                                     \
+  X(copy_diagonal, DiagonalTask)                                                                                                           \
+  X(find_size_range, SizeRangeTask)                                                                                                        \
+  X(invert_sizes, InvertSizesTask)                                                                                                         \
+  X(weigh, WeighTask)                                                                                                                      \
   SCHEDULE_LOOPS(X)                                                                                                                        \
   X(size_workspace, WorkspaceTask)                                                                                                         \
   X(find_swamping_pivot, FactorTask)                                                                                                       \

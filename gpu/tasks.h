@@ -185,6 +185,7 @@ typedef struct {
   const Scalar *x, *addend;
   Scalar *y;
   ProductDots dots;
+  bool magnitudes; /* y = |A| |x| + addend instead, without dot products */
 } ProductTask;
 
 /* A scalar inside a task. The two compilers align a complex Scalar differently, and would lay the task out differently. */
@@ -336,11 +337,52 @@ typedef struct {
     const Scalar *a, *b; /* the sum of a * conj(b) */
     bool bilinear;       /* without the conjugate */
   } dots[MOST_DOTS];
-  int first_slot; /* where the dot products go, one after the other */
+  int first_slot;        /* where the dot products go, one after the other */
+  const Scalar *weights; /* real; if not NULL, they multiply both vectors of every dot product */
 
   int length;
   Scalar *slots, *host_slots; /* the second is pinned, and gets a copy of the dot products */
 } VectorTask;
+
+/* to[i] = a[i] * b[i]. If both are NULL, to[i] = 1. */
+typedef struct {
+  Scalar *to;
+  const Scalar *a, *b;
+} PointwiseTask;
+
+typedef struct {
+  Matrix matrix;
+  Scalar *diagonal;
+} DiagonalTask;
+
+/* The extremes of the rows' sizes are gathered by integer maxima, as the upper halves of doubles. Both start as zeros. */
+typedef struct {
+  int largest, smallest_complement; /* the second is INT32_MAX minus the smallest */
+} SizeRange;
+
+typedef struct {
+  const Scalar *sizes;
+  SizeRange *range;
+} SizeRangeTask;
+
+typedef struct {
+  const Scalar *sizes, *diagonal;
+  double smallest_size; /* stands in for the size of an empty row */
+  Scalar *inverse_sizes;
+  Scalar *inverse_penalties; /* one over the diagonal entry of a penalty row, and 0 in a free row */
+  int *found_penalty;
+} InvertSizesTask;
+
+/* A row's weight is the largest of `plain`, `even` over its size, and in a free row `free`. */
+typedef struct {
+  double plain, even, free;
+} WeightFactors;
+
+typedef struct {
+  const Scalar *inverse_sizes, *inverse_penalties;
+  WeightFactors factors;
+  Scalar *weights;
+} WeighTask;
 
 typedef struct {
   int updates, terms, dots;

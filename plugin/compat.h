@@ -15,6 +15,13 @@
   #define FORGET_HASH(A) ((A)->hash_active = PETSC_FALSE)
 #endif
 
+/* From 3.19, a program may ask CG to count a direction of negative curvature as convergence. */
+#if PETSC_VERSION_LT(3, 19, 0)
+  #define REASON_FOR_NEGATIVE_CURVATURE(ksp) KSP_DIVERGED_INDEFINITE_MAT
+#else
+  #define REASON_FOR_NEGATIVE_CURVATURE(ksp) ((ksp)->converged_neg_curve ? KSP_CONVERGED_NEG_CURVE : KSP_DIVERGED_INDEFINITE_MAT)
+#endif
+
 #if PETSC_VERSION_LT(3, 23, 0)
 typedef PetscOptionItems *OptionItems;
   #define PetscContainerSetCtxDestroy PetscContainerSetUserDestroy

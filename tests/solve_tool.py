@@ -41,7 +41,7 @@ def case_hard() -> None:
     expect(solve({**grid(6), **{(i, i): 0.3 for i in range(36)}}), r"^solver [\s\S]*^solver ")
 
 
-def pending_penalty() -> None:
+def case_penalty() -> None:
     """Boundary values that are imposed by huge diagonal entries must not hide the other rows' residuals."""
     edge = 150
     x = [1 + i % edge / edge + (i // edge / edge) ** 2 for i in range(edge * edge)]
@@ -59,6 +59,7 @@ def case_status() -> None:
     expect(run(0, matrix), r"^error +\S+e-(0[6-9]|1\d)")
     expect(run(1, matrix, "-ksp_max_it", "2", "-pc_type", "jacobi"), "DIVERGED_ITS", "^MISSED")
     expect(run(1, matrix, "-ksp_type", "preonly", "-pc_type", "jacobi"), "CONVERGED_ITS", "^MISSED")
+    expect(run(0, matrix, "-ksp_rtol", "1e-20"), r"^solved: .* is \S+e-1[5-7], .*rounding allows no less")
     singular, rhs = save("S.mtx", {(0, 0): 1, (1, 1): 0}), save("b.mtx", {(0, 0): 1, (1, 0): 1})
     expect(run(1, singular, rhs, "-ksp_max_it", "20"), "^zero rows +1, so the matrix is singular", "^MISSED")
 

@@ -17,6 +17,7 @@ typedef struct {
   const char *view;
   KSPConvergedReason reason; /* if a particular one is expected */
   PetscBool exact;           /* the right-hand side is ones, whose sums are exact in any order */
+  PetscBool default_norm;    /* ours keeps its own, which on rows of like size is the one that PETSc's is given */
 } Race;
 
 typedef struct {
@@ -76,7 +77,7 @@ static PetscErrorCode Compare(Mat A, Race race)
   PetscCall(MatSetNullSpace(G, null_space));
   PetscCall(MatSetTransposeNullSpace(G, null_space));
   PetscCall(NewKSP(A, &reference, "-ksp_type %s -ksp_rtol 1e-7 %s %s %s", race.method, norm, pc, options));
-  PetscCall(NewKSP(G, &ours, "-ksp_type gpu%s -ksp_rtol 1e-7 %s %s", race.method, our_pc, options));
+  PetscCall(NewKSP(G, &ours, "-ksp_type gpu%s -ksp_rtol 1e-7 %s %s %s", race.method, race.default_norm ? "" : norm, our_pc, options));
   if (race.P) PetscCall(KSPSetOperators(reference, A, race.P));
   if (race.P || race.shell) PetscCall(KSPSetOperators(ours, race.shell ? race.shell : G, P));
   PetscCall(Run(reference, A, &race, &wanted));
@@ -136,6 +137,11 @@ static PetscErrorCode every_norm_side_and_guess_agrees(void)
   PetscCall(CompareAll((Shape){.idle_rank = PETSC_TRUE}, (Race){0}));
   PetscCall(MatrixFor(0, (Shape){0}, &A));
   PetscCall(Compare(A, (Race){.method = "cg", .options = "-ksp_norm_type natural"}));
+  PetscCall(MatDestroy(&A));
+  PetscCall(GridMatrix(8, 7, &A));
+  for (int i = 0; i < 2 * COUNT(methods); i++)
+    PetscCall(
+        Compare(A, (Race){.method = methods[i / 2], .options = i % 2 ? "-ksp_initial_guess_nonzero" : "", .default_norm = PETSC_TRUE}));
   PetscCall(MatDestroy(&A));
   return 0;
 }
@@ -233,6 +239,24 @@ static PetscErrorCode RemoveMean(MatNullSpace null_space, Vec x, void *context)
   return 0;
 }
 
+/* With no option PETSc preconditions on the left, and ours on the right. Both leave x without a constant part. */
+static PetscErrorCode ExpectSameDefaultSolution(Mat A, const char method[], const char pc[])
+{
+  Outcome outcomes[2];
+
+  for (int ours = 0; ours < 2; ours++) {
+    KSP ksp;
+
+    PetscCall(NewKSP(A, &ksp, "-ksp_type %s%s -ksp_rtol 1e-10 -pc_type %s", ours ? "gpu" : "", method, ours ? pc : "bjacobi"));
+    PetscCall(Run(ksp, A, &(Race){0}, &outcomes[ours]));
+    EXPECT(outcomes[ours].reason > 0, "%s ended by %s", method, KSPConvergedReasons[outcomes[ours].reason]);
+    PetscCall(KSPDestroy(&ksp));
+  }
+  PetscCall(ExpectClose(outcomes[1].x, outcomes[0].x, 1e-7));
+  for (int i = 0; i < 2; i++) PetscCall(VecDestroy(&outcomes[i].x));
+  return 0;
+}
+
 /* The Laplacian with natural boundaries. Its null space is given as the constant, as a vector, and as a function. */
 static PetscErrorCode null_spaces_are_removed(void)
 {
@@ -255,6 +279,8 @@ static PetscErrorCode null_spaces_are_removed(void)
     PetscCall(Compare(A, (Race){.method = methods[i % 3],
                                 .options = "-ksp_norm_type preconditioned",
                                 .view = i / 3 == 2 ? "through PETSc" : "preconditioner: on"}));
+    PetscCall(ExpectSameDefaultSolution(A, methods[i % 3], "gpuilu"));
+    PetscCall(ExpectSameDefaultSolution(A, methods[i % 3], "sor"));
     PetscCall(MatNullSpaceDestroy(&null_space));
   }
   PetscCall(VecDestroy(&ones));

@@ -157,8 +157,9 @@ static PetscErrorCode Conclude(const Request *request, const Trial *best, Vec x,
   PetscCall(PetscPrintf(PETSC_COMM_WORLD, "\n"));
   if (known && !PetscIsInfOrNanReal(best->residual)) PetscCall(PrintError(x, known));
   if (*request->solution) PetscCall(SaveSolution(request->solution, best, x));
-  PetscCall(PetscPrintf(PETSC_COMM_WORLD, "%s: the true relative residual is %.2e, and the tolerance %.2e\n",
-                        best->solved ? "solved" : "MISSED", (double)best->residual, (double)best->tolerance));
+  PetscCall(PetscPrintf(PETSC_COMM_WORLD, "%s: the true relative residual is %.2e, and the tolerance %.2e%s\n",
+                        best->solved ? "solved" : "MISSED", (double)best->residual, (double)best->tolerance,
+                        best->at_rounding_level ? "; rounding allows no less" : ""));
   PetscCall(WarnOfUnusedOptions());
   PetscFunctionReturn(0);
 }

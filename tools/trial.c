@@ -108,11 +108,37 @@ static PetscErrorCode Solve(const System *system, double patience, Work *work, V
   PetscFunctionReturn(0);
 }
 
-/* Scaled first, since the squares in a norm overflow or vanish long before the entries do. */
-static PetscErrorCode Judge(const System *system, Vec x, Trial *trial)
+/* A Krylov method that starts from x and may not iterate applies the plugin's own check to x. `norm` is the residual that it finds. */
+static PetscErrorCode AskThePlugin(const System *system, Work *work, PetscReal scale, PetscBool *converged, PetscReal *norm)
 {
-  PetscReal scale, norm, residual;
-  PetscBool finite;
+  KSPConvergedReason reason;
+  PC pc;
+
+  PetscFunctionBegin;
+  PetscCall(KSPDestroy(&work->ksp));
+  PetscCall(VecCopy(system->b, work->b));
+  PetscCall(VecScale(work->b, 1 / scale));
+  PetscCall(VecScale(work->x, 1 / scale));
+  PetscCall(KSPCreate(PETSC_COMM_WORLD, &work->ksp));
+  PetscCall(KSPSetOperators(work->ksp, work->A, work->A));
+  PetscCall(KSPSetType(work->ksp, KSPGPUCG));
+  PetscCall(KSPGetPC(work->ksp, &pc));
+  PetscCall(PCSetType(pc, PCNONE));
+  PetscCall(KSPSetInitialGuessNonzero(work->ksp, PETSC_TRUE));
+  PetscCall(KSPSetTolerances(work->ksp, system->rtol, system->atol / scale, PETSC_DEFAULT, 0));
+  PetscCall(KSPSolve(work->ksp, work->b, work->x));
+  PetscCall(KSPGetConvergedReason(work->ksp, &reason));
+  PetscCall(KSPGetResidualNorm(work->ksp, norm));
+  *converged = (PetscBool)(reason > 0);
+  PetscFunctionReturn(0);
+}
+
+/* Scaled first, since the squares in a norm overflow or vanish long before the entries do. PETSc's own product must bear the
+   plugin's check out, but for rounding: the trial's type of matrix may not have kept every entry. */
+static PetscErrorCode Judge(const System *system, Work *work, Vec x, Trial *trial)
+{
+  PetscReal scale, norm, plain, checked;
+  PetscBool finite, converged;
   Vec r;
 
   PetscFunctionBegin;
@@ -123,14 +149,16 @@ static PetscErrorCode Judge(const System *system, Vec x, Trial *trial)
   PetscCall(VecNorm(r, NORM_2, &norm));
   PetscCall(MatResidual(system->A, system->b, x, r));
   PetscCall(VecScale(r, 1 / scale));
-  PetscCall(VecNorm(r, NORM_2, &residual));
+  PetscCall(VecNorm(r, NORM_2, &plain));
   PetscCall(VecDestroy(&r));
   norm = norm > 0 ? norm : 1;
-  PetscCall(AllFinite(x, &finite));
-  finite = (PetscBool)(finite && !PetscIsInfOrNanReal(residual / norm));
-  if (finite) trial->residual = residual / norm;
   trial->tolerance = PetscMax(system->rtol, system->atol / scale / norm);
-  trial->solved = (PetscBool)(finite && trial->residual <= trial->tolerance);
+  PetscCall(AllFinite(x, &finite));
+  if (!finite || PetscIsInfOrNanReal(plain / norm)) PetscFunctionReturn(0);
+  PetscCall(AskThePlugin(system, work, scale, &converged, &checked));
+  trial->residual = fmax(plain, checked) / norm;
+  trial->solved = (PetscBool)(converged && plain / norm <= PetscMax(trial->tolerance, 4 * checked / norm));
+  trial->at_rounding_level = (PetscBool)(trial->solved && trial->residual > trial->tolerance && plain > system->atol / scale);
   PetscFunctionReturn(0);
 }
 
@@ -143,10 +171,10 @@ PetscErrorCode TrialRun(const System *system, const char options[], double patie
   *trial = (Trial){.options = options, .residual = INFINITY};
   PetscCall(OptionsPush(options));
   error = Solve(system, patience, &work, x, trial);
+  if (!error) error = Judge(system, &work, x, trial);
   if (error) MeetAfterError();
   trial->raised = (PetscBool)(error != 0);
   if (error) PetscCall(PetscStrncpy(trial->ending, ErrorMessage(), sizeof trial->ending));
-  else PetscCall(Judge(system, x, trial));
   PetscCall(KSPDestroy(&work.ksp));
   PetscCall(VecDestroy(&work.x));
   PetscCall(VecDestroy(&work.b));

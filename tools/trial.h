@@ -14,11 +14,12 @@ typedef struct {
   const char *options;
   double setup, solve; /* seconds */
   PetscInt iterations;
-  PetscReal residual;  /* |b - Ax| / |b|; infinite if there is no x */
+  PetscReal residual;  /* |b - Ax| / |b|, with the rows weighted as the Krylov methods weight them; infinite if there is no x */
   PetscReal tolerance; /* on that */
   PetscBool solved;
-  PetscBool raised;  /* PETSc raised an error */
-  char ending[1024]; /* PETSc's reason, or that error's message */
+  PetscBool at_rounding_level; /* solved, although the residual misses both tolerances */
+  PetscBool raised;            /* PETSc raised an error */
+  char ending[1024];           /* PETSc's reason, or that error's message */
 } Trial;
 
 /* The time once every rank has come here. */

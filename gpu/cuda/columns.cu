@@ -11,7 +11,7 @@ template <int STRIP> ROW_FN void multiply_pieces(const ColumnsTask *t)
   const int job = (int)(blockIdx.x * (THREADS / WARP) + threadIdx.x / WARP), piece = job / t->columns;
   if (piece >= t->product.long_rows.pieces) return;
   const ProductTask one = pieces_of_column(t, job % t->columns);
-  multiply_piece(STRIP, &one, piece, warp);
+  multiply_piece(product_shape(STRIP, false), &one, piece, warp);
   if (const LongRow *owner = finish_piece(&t->product, piece, t->columns)) add_scaled_pieces(t, owner, warp);
 }
 

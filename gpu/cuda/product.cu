@@ -48,16 +48,18 @@ static __global__ void __launch_bounds__(DOT_THREADS)
   if (grid_sums<2>(dots, partial_sums, turns)) store_product_dot(&task.dots, (int)threadIdx.x, dots[0]);
 }
 
-template <int STRIP>
-static __global__ void __launch_bounds__(THREADS) long_rows_kernel(const __grid_constant__ ProductTask task, unsigned piece_blocks)
+/* For matrices with long rows, and for products of magnitudes. */
+template <int STRIP, bool MAGNITUDES>
+static __global__ void __launch_bounds__(THREADS) general_kernel(const __grid_constant__ ProductTask task, unsigned piece_blocks)
 {
+  const Shape shape = general_product_shape(STRIP, MAGNITUDES);
   await_previous_kernel();
   admit_next_kernel();
-  if (blockIdx.x >= piece_blocks) return multiply_rows(product_shape(STRIP, false), &task, blockIdx.x - piece_blocks);
+  if (blockIdx.x >= piece_blocks) return multiply_rows(shape, &task, blockIdx.x - piece_blocks);
   const Team warp = {(int)threadIdx.x % WARP, WARP};
   const int piece = (int)(blockIdx.x * (THREADS / WARP) + threadIdx.x / WARP);
   if (piece >= task.long_rows.pieces) return;
-  multiply_piece(STRIP, &task, piece, warp);
+  multiply_piece(shape, &task, piece, warp);
   if (const LongRow *owner = finish_piece(&task, piece, 1)) add_pieces(&task, owner, warp);
 }
 
@@ -65,7 +67,8 @@ template <int STRIP, bool ONE_CHUNK> static void launch_product(Device *device, 
 {
   const unsigned piece_blocks = blocks_for_pieces(task->long_rows.pieces, THREADS);
   const Launch how = {"the product", (int64_t)piece_blocks * THREADS + (int64_t)task->matrix.pattern.rows * task->lanes, THREADS, 0, true};
-  if (piece_blocks) launch(device, how, long_rows_kernel<STRIP>, *task, piece_blocks);
+  if (task->magnitudes) launch(device, how, general_kernel<STRIP, true>, *task, piece_blocks);
+  else if (piece_blocks) launch(device, how, general_kernel<STRIP, false>, *task, piece_blocks);
   else if (task->dots.partner) launch_with_dots<dots_kernel<STRIP, ONE_CHUNK>>(device, how.name, how.threads, task);
   else launch(device, how, product_kernel<STRIP, ONE_CHUNK>, *task);
 }

@@ -8,12 +8,13 @@
 /* What a kernel is specialised on. Every member is a constant once the row function is inlined. */
 typedef struct {
   int strip;
-  bool narrow;    /* values take four bytes */
-  bool wait;      /* inputs come from rows of the same kernel */
-  bool many;      /* there may be several vectors */
-  bool wide;      /* bandwidth is the limit, and not latency */
-  bool deep;      /* chunks of narrow values have twice the depth */
-  bool one_chunk; /* no row has more */
+  bool narrow;     /* values take four bytes */
+  bool wait;       /* inputs come from rows of the same kernel */
+  bool many;       /* there may be several vectors */
+  bool wide;       /* bandwidth is the limit, and not latency */
+  bool deep;       /* chunks of narrow values have twice the depth */
+  bool one_chunk;  /* no row has more */
+  bool magnitudes; /* of the values and the inputs are multiplied, in place of themselves */
 } Shape;
 
 typedef struct {
@@ -140,7 +141,9 @@ ROW_FN void multiply_chunk(Shape shape, const Chunk *chunk, bool padded, const S
     UNROLL
     for (int r = 0; r < shape.strip; r++) {
       const Scalar value = chunk_value(shape, chunk, k, r);
-      if (shape.strip == 1 || !padded || !is_padding(value)) sums[r] += value * inputs[k];
+      if (shape.strip > 1 && padded && is_padding(value)) continue;
+      if (shape.magnitudes) sums[r] += magnitude(value) * magnitude(inputs[k]);
+      else sums[r] += value * inputs[k];
     }
   }
 }

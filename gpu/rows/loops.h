@@ -10,3 +10,4 @@
 #include "pattern.h"
 #include "pencils.h"
 #include "values.h"
+#include "weights.h"

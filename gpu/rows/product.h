@@ -8,6 +8,14 @@ ROW_FN Shape product_shape(int strip, bool one_chunk)
   return shape;
 }
 
+/* For any product, with rows of any length. */
+ROW_FN Shape general_product_shape(int strip, bool magnitudes)
+{
+  Shape shape = product_shape(strip, false);
+  shape.magnitudes = magnitudes;
+  return shape;
+}
+
 /* This lane's share of one strip, over the scalar columns from `begin` to `end`, which is the row's or a chunk's. */
 ROW_FN void sum_strip(Shape shape, const ProductTask *t, Row view, int top, int begin, int end, Team team, Scalar *sums)
 {
@@ -73,9 +81,9 @@ ROW_FN void store_product_dot(const ProductDots *dots, int d, Scalar sum)
   if (d < dots->count) dots->slots[d] = dots->host_slots[d] = sum;
 }
 
-ROW_FN void multiply_piece(int strip, const ProductTask *t, int piece, Team team)
+ROW_FN void multiply_piece(Shape shape, const ProductTask *t, int piece, Team team)
 {
-  const Shape shape = product_shape(strip, false);
+  const int strip = shape.strip;
   const LongRow *owner = t->long_rows.rows + t->long_rows.owners[piece];
   const Row view = open_row(shape, &t->matrix, owner->row);
   const int bs = block_size(strip, &t->matrix), begin = (piece - owner->first_piece) * piece_columns(bs);

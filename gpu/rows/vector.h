@@ -25,6 +25,7 @@ ROW_FN Scalar new_value(VectorShape shape, const VectorTask *t, const Scalar *ve
 /* All that an element reads. It is loaded before anything is stored, so any vectors may be the same. */
 typedef struct {
   Scalar inputs[MOST_UPDATES * MOST_TERMS], a[MOST_DOTS], b[MOST_DOTS];
+  double weight;
 } Element;
 
 ROW_FN void load_element(VectorShape shape, const VectorTask *t, const Scalar *coefficients, int i, Element *e)
@@ -33,6 +34,7 @@ ROW_FN void load_element(VectorShape shape, const VectorTask *t, const Scalar *c
   UNROLL
   for (int k = 0; k < shape.updates * shape.terms; k++)
     e->inputs[k] = coefficients[k] != zero ? t->updates[k / larger(shape.terms, 1)].terms[k % larger(shape.terms, 1)].vector[i] : zero;
+  e->weight = shape.dots > 0 && t->weights ? REAL_PART(t->weights[i]) : 1.0;
   UNROLL
   for (int d = 0; d < shape.dots; d++) {
     e->a[d] = t->dots[d].a && !is_updated(shape, t, t->dots[d].a) ? t->dots[d].a[i] : zero;
@@ -51,8 +53,9 @@ ROW_FN void finish_element(VectorShape shape, const VectorTask *t, const Scalar 
   }
   UNROLL
   for (int d = 0; d < shape.dots; d++) {
-    const Scalar right = new_value(shape, t, t->dots[d].b, e->b[d], results);
-    sums[d] += new_value(shape, t, t->dots[d].a, e->a[d], results) * (t->dots[d].bilinear ? right : conjugate(right));
+    const Scalar left = new_value(shape, t, t->dots[d].a, e->a[d], results) * e->weight;
+    const Scalar right = new_value(shape, t, t->dots[d].b, e->b[d], results) * e->weight;
+    sums[d] += left * (t->dots[d].bilinear ? right : conjugate(right));
   }
 }
 

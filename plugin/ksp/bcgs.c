@@ -7,7 +7,7 @@
 #include "krylov.h"
 
 /* s takes the place of r. The scratch vector holds what lies between the operator and the preconditioner for s. */
-enum { VECTOR_B = FIRST_OWN_VECTOR, VECTOR_R, VECTOR_SHADOW, VECTOR_P, VECTOR_BETWEEN_P, VECTOR_V, VECTOR_T, VECTORS };
+enum { VECTOR_R = FIRST_OWN_VECTOR, VECTOR_SHADOW, VECTOR_P, VECTOR_BETWEEN_P, VECTOR_V, VECTOR_T, VECTORS };
 
 /* Slots of an iteration. RR and RHO are of the residual that it begins with. */
 enum { RR, RHO, V_SHADOW, ST, TT, SS };
@@ -25,8 +25,9 @@ static PetscErrorCode NewDirection(KSP ksp, Scalar *const v[], PetscInt i)
 
   PetscFunctionBegin;
   PetscCall(SpacePass(space, &(VectorTask){.updates = {{p, {{ONE, v[VECTOR_R]}, {beta, p}, {minus_beta_omega, v[VECTOR_V]}}}}}));
-  PetscCall(SystemApplyBoth(SystemOf(ksp), p, v[VECTOR_BETWEEN_P], v[VECTOR_V],
-                            &(VectorTask){.dots = {{v[VECTOR_V], v[VECTOR_SHADOW]}}, .first_slot = Slot(i, V_SHADOW)}));
+  PetscCall(SystemApplyBoth(
+      SystemOf(ksp), p, v[VECTOR_BETWEEN_P], v[VECTOR_V],
+      &(VectorTask){.dots = {{v[VECTOR_V], v[VECTOR_SHADOW]}}, .first_slot = Slot(i, V_SHADOW), .weights = space->weights}));
   PetscCall(SpaceSum(space, Slot(i, V_SHADOW), 1));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
@@ -43,8 +44,10 @@ static PetscErrorCode Step(KSP ksp, Scalar *const v[], PetscInt i)
   PetscFunctionBegin;
   PetscCall(SpacePass(space, &(VectorTask){.updates = {{r, {{ONE, r}, {RATIO(-1, Slot(i, RHO), divisor), v[VECTOR_V]}}}},
                                            .dots = {{r, r}},
-                                           .first_slot = Slot(i, SS)}));
-  PetscCall(SystemApplyBoth(SystemOf(ksp), r, v[VECTOR_SCRATCH], t, &(VectorTask){.dots = {{r, t}, {t, t}}, .first_slot = Slot(i, ST)}));
+                                           .first_slot = Slot(i, SS),
+                                           .weights = space->weights}));
+  PetscCall(SystemApplyBoth(SystemOf(ksp), r, v[VECTOR_SCRATCH], t,
+                            &(VectorTask){.dots = {{r, t}, {t, t}}, .first_slot = Slot(i, ST), .weights = space->weights}));
   PetscCall(SpaceSum(space, Slot(i, ST), 3));
   PetscCall(SpacePass(space, &(VectorTask){.updates = {{x,
                                                         {{ONE, x},
@@ -52,7 +55,8 @@ static PetscErrorCode Step(KSP ksp, Scalar *const v[], PetscInt i)
                                                          {omega, right ? v[VECTOR_SCRATCH] : r}}},
                                                        {r, {{ONE, r}, {RATIO(-1, Slot(i, ST), Slot(i, TT)), t}}}},
                                            .dots = {{r, r}, {r, v[VECTOR_SHADOW]}},
-                                           .first_slot = Slot(i + 1, RR)}));
+                                           .first_slot = Slot(i + 1, RR),
+                                           .weights = space->weights}));
   PetscCall(SpaceSum(space, Slot(i + 1, RR), 2));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
@@ -61,7 +65,7 @@ static PetscReal Norm(KSP ksp, PetscInt i)
 {
   const PetscBool skipped = (PetscBool)(ksp->normtype == KSP_NORM_NONE || ksp->its < ksp->chknorm);
 
-  return skipped ? ksp->rnorm : PetscSqrtReal(magnitude(SystemOf(ksp)->space.host_slots[Slot(i, RR)]));
+  return skipped ? ((Krylov *)ksp->data)->estimate : PetscSqrtReal(magnitude(SystemOf(ksp)->space.host_slots[Slot(i, RR)]));
 }
 
 static PetscErrorCode CheckStep(KSP ksp, PetscInt i)
@@ -75,12 +79,12 @@ static PetscErrorCode CheckStep(KSP ksp, PetscInt i)
   if (ksp->reason) PetscFunctionReturn(PETSC_SUCCESS);
   ksp->its++;
   if (sums[TT] == 0) { /* the first half of the step was exact */
-    ksp->reason = KSP_CONVERGED_RTOL;
     PetscCall(KrylovMonitor(ksp, 0));
+    PetscCall(KrylovClaim(ksp, KSP_CONVERGED_RTOL));
   } else {
     PetscCall(KrylovTest(ksp, Norm(ksp, i + 1)));
   }
-  if (!ksp->reason && sums[RHO] == 0) ksp->reason = KSP_DIVERGED_BREAKDOWN;
+  if (KrylovGoesOn(ksp) && sums[RHO] == 0) ksp->reason = KSP_DIVERGED_BREAKDOWN;
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -91,9 +95,11 @@ static PetscErrorCode BeginCycle(KSP ksp, Scalar *const v[], PetscReal *norm)
   Scalar *r = v[VECTOR_R];
 
   PetscFunctionBegin;
-  PetscCall(KrylovResidual(ksp, (PetscBool)(ksp->guess_zero && ksp->its == 0), (PetscBool)(ksp->pc_side == PC_LEFT), v[VECTOR_B], r));
-  PetscCall(
-      SpacePass(space, &(VectorTask){.updates = {{v[VECTOR_SHADOW], {{ONE, r}}}}, .dots = {{r, r}, {r, r}}, .first_slot = Slot(0, RR)}));
+  PetscCall(KrylovResidual(ksp, (PetscBool)(ksp->pc_side == PC_LEFT), r));
+  PetscCall(SpacePass(space, &(VectorTask){.updates = {{v[VECTOR_SHADOW], {{ONE, r}}}},
+                                           .dots = {{r, r}, {r, r}},
+                                           .first_slot = Slot(0, RR),
+                                           .weights = space->weights}));
   PetscCall(SpaceSum(space, Slot(0, RR), 2));
   SpaceMark(space);
   PetscCall(SpaceWait(space));
@@ -101,7 +107,7 @@ static PetscErrorCode BeginCycle(KSP ksp, Scalar *const v[], PetscReal *norm)
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-/* Ends with a reason, or at the limit of iterations, or after a first step that left r orthogonal to the shadow. A
+/* Ends when the method must stop, or after a first step that left r orthogonal to the shadow. A
    two-colour factor does that to a right-hand side that lies on one colour. */
 static PetscErrorCode Cycle(KSP ksp, Scalar *const v[], PetscReal first_norm)
 {
@@ -110,7 +116,7 @@ static PetscErrorCode Cycle(KSP ksp, Scalar *const v[], PetscReal first_norm)
   const Scalar *second = space->host_slots + Slot(1, 0);
 
   PetscFunctionBegin;
-  for (PetscInt i = 0; !ksp->reason && ksp->its < ksp->max_it; i++) {
+  for (PetscInt i = 0; KrylovGoesOn(ksp); i++) {
     if (i == 1 && magnitude(second[RHO]) <= ORTHOGONAL * first_norm * sqrt(magnitude(second[RR]))) break;
     if (i == 0 || !ahead) PetscCall(NewDirection(ksp, v, i));
     PetscCall(Step(ksp, v, i));
@@ -122,30 +128,19 @@ static PetscErrorCode Cycle(KSP ksp, Scalar *const v[], PetscReal first_norm)
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-/* A new cycle follows a breakdown, and a convergence that the true residual does not bear out, for as long as each such
-   cycle halves that residual. */
 static PetscErrorCode Iterate(KSP ksp)
 {
-  const PetscBool verify = (PetscBool)(ksp->normtype == KSP_NORM_UNPRECONDITIONED && ksp->converged == KSPConvergedDefault);
-  PetscReal norm, worth_a_cycle = PETSC_MAX_REAL;
+  const Krylov *krylov = ksp->data;
+  PetscReal norm;
   Scalar **v;
 
   PetscFunctionBegin;
   PetscCall(SystemVectors(SystemOf(ksp), VECTORS, &v));
-  PetscCall(SpaceLoad(&SystemOf(ksp)->space, ksp->vec_rhs, v[VECTOR_B]));
-  PetscCall(BeginCycle(ksp, v, &norm));
-  PetscCall(KrylovTest(ksp, ksp->normtype == KSP_NORM_NONE ? 0 : norm));
-  while (!ksp->reason) {
-    const PetscInt before = ksp->its;
-
-    PetscCall(Cycle(ksp, v, norm));
-    if (ksp->its == before || ksp->its >= ksp->max_it) break;
-    if (ksp->reason > 0 ? !verify : ksp->reason && ksp->reason != KSP_DIVERGED_BREAKDOWN) break;
+  do {
     PetscCall(BeginCycle(ksp, v, &norm));
-    if (!ksp->reason || !(norm < worth_a_cycle) || (ksp->reason > 0 && norm <= ksp->ttol)) continue;
-    ksp->reason = KSP_CONVERGED_ITERATING;
-    worth_a_cycle = norm / 2;
-  }
+    if (!krylov->begun) PetscCall(KrylovTest(ksp, ksp->normtype == KSP_NORM_NONE ? 0 : norm));
+    PetscCall(Cycle(ksp, v, norm));
+  } while (KrylovGoesOn(ksp));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 

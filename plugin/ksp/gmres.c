@@ -22,7 +22,7 @@ typedef struct {
 
 enum { REFINE_NEVER, REFINE_IF_NEEDED, REFINE_ALWAYS }; /* as PETSc numbers them */
 
-enum { VECTOR_B = FIRST_OWN_VECTOR, VECTOR_BETWEEN, VECTOR_BASIS };
+enum { VECTOR_BETWEEN = FIRST_OWN_VECTOR, VECTOR_BASIS };
 
 /* After the norm come three runs of `restart` slots: the projections of two passes, and the solution's coefficients. */
 enum { NORM = 1 };
@@ -79,7 +79,7 @@ static PetscErrorCode GramSchmidt(KSP_GPUGMRES *g, Scalar *const basis[], int co
   for (int first = 0; first < count; first += together) {
     const Combination how = {.keep = 1, .sign = -1, .first_slot = Run(g, run) + first, .norm_slot = first + together == count ? NORM : 0};
 
-    PetscCall(SpaceProject(space, basis + first, together, basis[count], how.first_slot));
+    PetscCall(SpaceProject(space, basis + first, together, basis[count], space->weights, how.first_slot));
     PetscCall(SpaceCombine(space, basis + first, together, how, basis[count]));
   }
   PetscFunctionReturn(PETSC_SUCCESS);
@@ -178,23 +178,25 @@ static PetscErrorCode Advance(KSP ksp, int j)
   ksp->its++;
   if (!Rotate(g, j, exhausted ? 0 : below)) {
     ksp->reason = KSP_DIVERGED_BREAKDOWN;
-    PetscCall(KrylovMonitor(ksp, ksp->rnorm));
+    PetscCall(KrylovMonitor(ksp, g->krylov.estimate));
     PetscFunctionReturn(PETSC_SUCCESS);
   }
   g->columns = j + 1;
   PetscCall(KrylovConverged(ksp, PetscAbsScalar(g->rhs[j + 1])));
   if (exhausted && ksp->normtype == KSP_NORM_NONE) ksp->reason = KSP_CONVERGED_HAPPY_BREAKDOWN;
+  if (g->krylov.restart) PetscFunctionReturn(KrylovMonitor(ksp, g->krylov.estimate));
   if (exhausted && !ksp->reason) ksp->reason = KSP_DIVERGED_BREAKDOWN;
   if (!ksp->reason && ksp->its >= ksp->max_it) ksp->reason = KSP_DIVERGED_ITS;
-  if (ksp->reason || g->columns < g->restart) PetscCall(KrylovMonitor(ksp, ksp->rnorm));
+  if (ksp->reason || g->columns < g->restart) PetscCall(KrylovMonitor(ksp, g->krylov.estimate));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-/* `first_norm` is that of the cycle before, and becomes this one's. */
+/* `first_norm` is that of the cycle before, or 0 if there was none, and becomes this one's. */
 static PetscErrorCode BeginCycle(KSP ksp, PetscReal *first_norm)
 {
   KSP_GPUGMRES *g = ksp->data;
   System *system = &g->krylov.system;
+  const PetscBool tested = (PetscBool)(g->krylov.begun && *first_norm == 0);
   const Scalar *solution = NULL;
   PetscReal norm;
   Scalar **v;
@@ -204,17 +206,14 @@ static PetscErrorCode BeginCycle(KSP ksp, PetscReal *first_norm)
   PetscCall(Solution(ksp, &solution));
   if (solution) PetscCall(SpaceCopy(&system->space, solution, v[VECTOR_X]));
   g->columns = 0;
-  PetscCall(KrylovResidual(ksp, (PetscBool)(ksp->guess_zero && ksp->its == 0), (PetscBool)(ksp->pc_side == PC_LEFT), v[VECTOR_B],
-                           v[VECTOR_BASIS]));
-  PetscCall(SpaceProject(&system->space, v + VECTOR_BASIS, 1, v[VECTOR_BASIS], NORM));
+  PetscCall(KrylovResidual(ksp, (PetscBool)(ksp->pc_side == PC_LEFT), v[VECTOR_BASIS]));
+  PetscCall(SpaceProject(&system->space, v + VECTOR_BASIS, 1, v[VECTOR_BASIS], system->space.weights, NORM));
   PetscCall(Normalize(ksp, 0, PETSC_FALSE, &norm));
-  if (!ksp->reason && ksp->its > 0 && PetscAbsReal(norm - ksp->rnorm) > g->breakdown_tolerance * *first_norm)
+  if (!ksp->reason && *first_norm > 0 && PetscAbsReal(norm - g->krylov.estimate) > g->breakdown_tolerance * *first_norm)
     ksp->reason = KSP_DIVERGED_BREAKDOWN;
   g->rhs[0] = *first_norm = norm;
-  if (norm > 0) PetscCall(KrylovTest(ksp, norm));
-  if (norm > 0 || ksp->reason) PetscFunctionReturn(PETSC_SUCCESS);
-  PetscCall(KrylovMonitor(ksp, 0));
-  ksp->reason = KSP_CONVERGED_ATOL;
+  if (!tested) PetscCall(KrylovTest(ksp, norm));
+  if (norm == 0 && !ksp->reason && !g->krylov.restart) PetscCall(KrylovClaim(ksp, KSP_CONVERGED_ATOL));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -223,7 +222,6 @@ static PetscErrorCode Iterate(KSP ksp)
   KSP_GPUGMRES *g = ksp->data;
   const size_t m = (size_t)g->restart;
   PetscReal first_norm = 0;
-  Scalar **v;
 
   PetscFunctionBegin;
   GET_ORTHOGONALIZATION(ksp, g->orthogonalization, g->refinement);
@@ -231,12 +229,10 @@ static PetscErrorCode Iterate(KSP ksp)
              PETSC_ERR_SUP, "gpugmres orthogonalizes only by classical or modified Gram-Schmidt");
   g->columns = 0;
   if (!g->triangle) PetscCall(PetscMalloc5(m * (m + 1) / 2, &g->triangle, m, &g->cosines, m, &g->sines, m + 1, &g->rhs, m, &g->y));
-  PetscCall(SystemVectors(&g->krylov.system, VECTOR_BASIS, &v));
-  PetscCall(SpaceLoad(&g->krylov.system.space, ksp->vec_rhs, v[VECTOR_B]));
   do {
     PetscCall(BeginCycle(ksp, &first_norm));
-    for (int j = 0; !ksp->reason && j < g->restart && ksp->its < ksp->max_it; j++) PetscCall(Advance(ksp, j));
-  } while (!ksp->reason && ksp->its < ksp->max_it);
+    for (int j = 0; j < g->restart && KrylovGoesOn(ksp); j++) PetscCall(Advance(ksp, j));
+  } while (KrylovGoesOn(ksp));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 

@@ -26,39 +26,114 @@ PetscErrorCode KrylovCheckFinite(KSP ksp, PetscScalar value)
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static PetscErrorCode StoreSolution(KSP ksp, Vec to)
+static PetscErrorCode GetSolution(KSP ksp, const Scalar **solution)
 {
   Krylov *krylov = ksp->data;
-  const Scalar *solution;
   Scalar **v;
 
   PetscFunctionBegin;
   PetscCall(SystemVectors(&krylov->system, FIRST_OWN_VECTOR, &v));
-  solution = v[VECTOR_X];
-  if (krylov->solution) PetscCall(krylov->solution(ksp, &solution));
-  PetscCall(SpaceStore(&krylov->system.space, solution, to));
+  *solution = v[VECTOR_X];
+  if (krylov->solution) PetscCall(krylov->solution(ksp, solution));
   PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode StoreSolution(KSP ksp, Vec to)
+{
+  const Scalar *solution;
+
+  PetscFunctionBegin;
+  PetscCall(GetSolution(ksp, &solution));
+  PetscCall(SpaceStore(&SystemOf(ksp)->space, solution, to));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static void SetNorm(KSP ksp, PetscReal norm)
+{
+  Krylov *krylov = ksp->data;
+
+  krylov->estimate = norm;
+  ksp->rnorm = CheckReportedNorm(&krylov->check, norm);
 }
 
 /* Once a reason is set, PETSc takes the solution from its own vector and no longer asks for it. */
 PetscErrorCode KrylovMonitor(KSP ksp, PetscReal norm)
 {
   PetscFunctionBegin;
-  ksp->rnorm = norm;
+  SetNorm(ksp, norm);
   if (ksp->reason && ksp->numbermonitors) PetscCall(StoreSolution(ksp, ksp->vec_sol));
-  PetscCall(KSPLogResidualHistory(ksp, norm));
-  PetscCall(KSPMonitor(ksp, ksp->its, norm));
+  PetscCall(KSPLogResidualHistory(ksp, ksp->rnorm));
+  PetscCall(KSPMonitor(ksp, ksp->its, ksp->rnorm));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+/* Checks the current solution, for which the method or its test has given this reason to stop, and acts on the verdict. */
+static PetscErrorCode Judge(KSP ksp, KSPConvergedReason reason, Recourse recourse)
+{
+  Krylov *krylov = ksp->data;
+  const PetscBool last_iteration = (PetscBool)(ksp->its >= ksp->max_it);
+  const Scalar *solution;
+  CheckVerdict verdict;
+
+  PetscFunctionBegin;
+  if (reason > 0) krylov->check.claimed = PETSC_TRUE;
+  PetscCall(GetSolution(ksp, &solution));
+  PetscCall(CheckSolution(&krylov->check, solution, krylov->estimate, last_iteration ? MUST_END : recourse, &verdict));
+  krylov->restart = (PetscBool)(verdict == VERDICT_RESTART);
+  krylov->judged = (PetscBool)(verdict == VERDICT_SOLVED || verdict == VERDICT_FAILED);
+  if (verdict == VERDICT_SOLVED) ksp->reason = reason > 0 ? reason : KSP_CONVERGED_RTOL;
+  else if (verdict == VERDICT_FAILED) ksp->reason = reason < 0 ? reason : last_iteration ? KSP_DIVERGED_ITS : KSP_DIVERGED_BREAKDOWN;
+  else ksp->reason = KSP_CONVERGED_ITERATING;
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode KrylovClaim(KSP ksp, KSPConvergedReason reason)
+{
+  PetscFunctionBegin;
+  if (((Krylov *)ksp->data)->checks) PetscCall(Judge(ksp, reason, CAN_RESTART));
+  else ksp->reason = reason;
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+/* PETSc's default test sets ttol and rnorm0 at iteration 0, which shows whether it ran, and what its tolerance is relative to.
+   Any other test has the last word. */
+static PetscErrorCode FollowFirstTest(KSP ksp)
+{
+  Krylov *krylov = ksp->data;
+  Scalar **v;
+
+  PetscFunctionBegin;
+  krylov->begun = PETSC_TRUE;
+  krylov->checks = (PetscBool)(ksp->ttol >= 0);
+  if (!krylov->checks) PetscFunctionReturn(PETSC_SUCCESS);
+  PetscCall(SystemVectors(&krylov->system, FIRST_OWN_VECTOR, &v));
+  PetscCall(
+      CheckChooseNorm(&krylov->check, ksp->guess_zero ? NULL : v[VECTOR_X], (PetscBool)(ksp->rnorm0 == ksp->rnorm), &krylov->estimate));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
 PetscErrorCode KrylovConverged(KSP ksp, PetscReal norm)
 {
+  Krylov *krylov = ksp->data;
+  const Check *check = &krylov->check;
+  const PetscBool first = (PetscBool)!krylov->begun;
   KSPConvergedReason reason = KSP_CONVERGED_ITERATING;
 
   PetscFunctionBegin;
-  ksp->rnorm = norm;
-  PetscCall(ksp->converged(ksp, ksp->its, norm, &reason, ksp->cnvP));
-  if (reason) ksp->reason = reason;
+  SetNorm(ksp, norm);
+  PetscCall(ksp->converged(ksp, ksp->its, ksp->rnorm, &reason, ksp->cnvP));
+  if (first) PetscCall(FollowFirstTest(ksp));
+  /* Where rows differ in size, a residual can grow by as much as they differ and still fall again. */
+  if (reason == KSP_DIVERGED_DTOL && check->weighted && ksp->rnorm / check->rows.spread < ksp->divtol * ksp->rnorm0)
+    reason = KSP_CONVERGED_ITERATING;
+
+  const PetscBool meets_tolerance = (PetscBool)((reason == KSP_CONVERGED_RTOL || reason == KSP_CONVERGED_ATOL) && ksp->rnorm <= ksp->ttol);
+  if (meets_tolerance || (!reason && check->claimed)) {
+    if (krylov->estimate <= check->target) PetscCall(Judge(ksp, reason, CAN_GO_ON));
+  } else if (reason) {
+    ksp->reason = reason;
+  }
+  if (first && check->weighted && !ksp->reason) krylov->restart = PETSC_TRUE; /* in the weighted inner product */
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -72,37 +147,114 @@ PetscErrorCode KrylovTest(KSP ksp, PetscReal norm)
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode KrylovResidual(KSP ksp, PetscBool x_is_zero, PetscBool preconditioned, const Scalar *b, Scalar *r)
+PetscErrorCode KrylovResidual(KSP ksp, PetscBool preconditioned, Scalar *r)
 {
   System *system = SystemOf(ksp);
   Scalar **v;
 
   PetscFunctionBegin;
   PetscCall(SystemVectors(system, FIRST_OWN_VECTOR, &v));
-  Scalar *scratch = v[VECTOR_SCRATCH], *plain = preconditioned ? scratch : r;
-  if (!x_is_zero) PetscCall(SystemMultiply(system, v[VECTOR_X], scratch));
-  if (!x_is_zero || plain != b)
-    PetscCall(SpacePass(&system->space, &(VectorTask){.updates = {{plain, {{ONE, b}, {{.constant = x_is_zero ? 0 : -1}, scratch}}}}}));
+  Scalar *plain = preconditioned ? v[VECTOR_SCRATCH] : r;
+  PetscCall(SystemResidual(system, v[VECTOR_B], ksp->guess_zero && ksp->its == 0 ? NULL : v[VECTOR_X], plain));
   if (preconditioned) PetscCall(SystemPrecondition(system, plain, r));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static PetscErrorCode Iterate(KSP ksp)
+/* Loads b and the guess. */
+static PetscErrorCode Begin(KSP ksp)
 {
   Krylov *krylov = ksp->data;
   System *system = &krylov->system;
   Scalar **v;
 
   PetscFunctionBegin;
+  ksp->ttol = -1;
+  krylov->begun = krylov->checks = krylov->judged = PETSC_FALSE;
   PetscCall(SystemOpen(system, ksp, krylov->slots));
   PetscCall(SystemVectors(system, FIRST_OWN_VECTOR, &v));
+  PetscCall(SpaceLoad(&system->space, ksp->vec_rhs, v[VECTOR_B]));
   if (ksp->guess_zero) device_fill(system->space.arena.device, v[VECTOR_X], 0, sizeof(Scalar) * system->space.length);
   else PetscCall(SpaceLoad(&system->space, ksp->vec_sol, v[VECTOR_X]));
-  PetscCall(krylov->iterate(ksp));
+  CheckBegin(&krylov->check, system, v[VECTOR_B], v + VECTORS_OF_CHECK);
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+/* From this many iterations on, a check costs about a hundredth of the solve. */
+enum { MANY_ITERATIONS = 100 };
+
+/* A method that fails may have got as far as rounding allows, and one that has broken down may get further from a fresh start.
+   A low limit on the iterations is how inner solvers are meant to end, and they are spared the check. */
+static PetscErrorCode ReviewFailure(KSP ksp)
+{
+  const Krylov *krylov = ksp->data;
+
+  PetscFunctionBegin;
   if (!ksp->reason) ksp->reason = KSP_DIVERGED_ITS;
+  if (ksp->reason > 0 || !krylov->checks || krylov->judged) PetscFunctionReturn(PETSC_SUCCESS);
+  switch (ksp->reason) {
+  case KSP_DIVERGED_BREAKDOWN:
+    PetscCall(Judge(ksp, ksp->reason, CAN_RESTART));
+    break;
+  case KSP_DIVERGED_ITS:
+    if (krylov->check.claimed || ksp->its == 0 || (ksp->its >= MANY_ITERATIONS && KSPHasDefaultNorm(ksp)))
+      PetscCall(Judge(ksp, ksp->reason, MUST_END));
+    break;
+  case KSP_DIVERGED_DTOL:
+  case KSP_DIVERGED_INDEFINITE_MAT:
+  case KSP_DIVERGED_INDEFINITE_PC:
+    PetscCall(Judge(ksp, ksp->reason, MUST_END));
+    break;
+  default:
+    break;
+  }
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode Iterate(KSP ksp)
+{
+  Krylov *krylov = ksp->data;
+  const Scalar *solution;
+  Scalar **v;
+
+  PetscFunctionBegin;
+  PetscCall(Begin(ksp));
+  for (;;) {
+    krylov->restart = PETSC_FALSE;
+    PetscCall(krylov->iterate(ksp));
+    if (!krylov->restart) PetscCall(ReviewFailure(ksp));
+    if (!krylov->restart) PetscFunctionReturn(PETSC_SUCCESS);
+    PetscCall(GetSolution(ksp, &solution));
+    PetscCall(SystemVectors(&krylov->system, FIRST_OWN_VECTOR, &v));
+    PetscCall(SpaceCopy(&krylov->system.space, solution, v[VECTOR_X]));
+  }
+}
+
+/* The host compares the matrix with its mirror while the device iterates. If they differed, the solve is done again. */
+static PetscErrorCode SolveAndStore(KSP ksp, Audit *audit)
+{
+  Krylov *krylov = ksp->data;
+  System *system = &krylov->system;
+  const size_t earlier_history = ksp->res_hist_len;
+  PetscBool mirrored, was_stale = PETSC_FALSE;
+  Mat A;
+
+  PetscFunctionBegin;
+  PetscCall(KSPGetOperators(ksp, &A, NULL));
+  PetscCall(MatIsOperator(A, &mirrored));
+  if (mirrored) PetscCall(OperatorAuditBegin(A, audit));
+  PetscCall(Iterate(ksp));
+  if (mirrored) PetscCall(OperatorAuditEnd(audit, &was_stale));
+  if (was_stale) {
+    ksp->its = 0;
+    ksp->reason = KSP_CONVERGED_ITERATING;
+    ksp->res_hist_len = earlier_history;
+    PetscCall(Iterate(ksp));
+  }
   PetscCall(StoreSolution(ksp, ksp->vec_sol));
   PetscCall(DeviceCheck(PetscObjectComm((PetscObject)ksp), "iterating"));
   if (system->preconditioner == PRECONDITIONER_FACTOR) system->factor->took_host_vectors = PETSC_FALSE;
+  if (krylov->judged) ksp->rnorm = CheckReportedNorm(&krylov->check, krylov->check.finding.norm);
+  PetscCall(ExplainEnding(&krylov->explanation, system, krylov->judged ? &krylov->check : NULL));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -112,18 +264,21 @@ static PetscErrorCode KSPSolve_Krylov(KSP ksp)
   const char *name = ((PetscObject)ksp)->type_name;
   Krylov *krylov = ksp->data;
   PetscErrorCode error = PETSC_SUCCESS;
+  Audit audit = {0};
   PetscBool failed;
 
   PetscFunctionBegin;
   PetscCheck(!PC_SCALES_DIAGONALLY(ksp->pc), comm, PETSC_ERR_SUP, "%s does not support PCSetDiagonalScale()", name);
   PetscCheck(!ksp->calc_sings && !ksp->calc_ritz, comm, PETSC_ERR_SUP, "%s does not estimate eigenvalues or singular values", name);
   ksp->its = 0;
+  krylov->explanation.text[0] = 0;
   PetscCall(PCSetUp(ksp->pc));
   PetscCall(AnyPreconditionerFailed(ksp, &failed));
   ksp->reason = failed ? KSP_DIVERGED_PC_FAILED : KSP_CONVERGED_ITERATING;
   krylov->iterating = PETSC_TRUE;
-  if (!failed) error = Iterate(ksp);
+  if (!failed) error = SolveAndStore(ksp, &audit);
   krylov->iterating = PETSC_FALSE;
+  PetscCall(OperatorAuditCancel(&audit));
   PetscCall(error);
   if (ksp->reason == KSP_DIVERGED_PC_FAILED) PetscCall(VecSet(ksp->vec_sol, INFINITY));
   PetscFunctionReturn(PETSC_SUCCESS);
@@ -150,13 +305,19 @@ static PetscErrorCode KSPView_Krylov(KSP ksp, PetscViewer viewer)
 
   PetscFunctionBegin;
   PetscCall(PetscObjectTypeCompare((PetscObject)viewer, PETSCVIEWERASCII, &ascii));
-  if (ascii && krylov->view) PetscCall(krylov->view(ksp, viewer));
-  if (ascii) PetscCall(SystemView(&krylov->system, viewer));
+  if (!ascii) PetscFunctionReturn(PETSC_SUCCESS);
+  if (krylov->view) PetscCall(krylov->view(ksp, viewer));
+  PetscCall(SystemView(&krylov->system, krylov->check.rows.arena.bytes, viewer));
+  if (krylov->check.weighted)
+    PetscCall(PetscViewerASCIIPrintf(viewer, "  the rows differ in size by a factor of %.2g, so the residual is weighted by their sizes\n",
+                                     (double)krylov->check.rows.spread));
+  if (krylov->explanation.text[0]) PetscCall(PetscViewerASCIIPrintf(viewer, "  %s\n", krylov->explanation.text));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
 static PetscErrorCode KSPReset_Krylov(KSP ksp)
 {
+  CheckReset(&((Krylov *)ksp->data)->check);
   return SystemReset(SystemOf(ksp));
 }
 

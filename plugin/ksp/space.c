@@ -19,6 +19,7 @@ PetscErrorCode SpaceSetUp(Space *space, MPI_Comm comm, PetscInt length, int slot
   PetscBool changed;
 
   PetscFunctionBegin;
+  slots++;
   PetscCallMPI(MPI_Comm_size(comm, &ranks));
   PetscCall(OnAnyRank(comm, !space->host_slots || space->length != length || space->slot_count < slots, &changed));
   if (!changed) PetscFunctionReturn(PETSC_SUCCESS);
@@ -74,6 +75,29 @@ PetscErrorCode SpaceCopy(Space *space, const Scalar *from, Scalar *to)
   return SpacePass(space, &(VectorTask){.updates = {{to, {{ONE, from}}}}});
 }
 
+PetscErrorCode SpaceAXPBY(Space *space, Scalar *y, double alpha, double beta, const Scalar *x)
+{
+  return SpacePass(space, &(VectorTask){.updates = {{y, {{{.constant = alpha}, x}, {{.constant = beta}, y}}}}});
+}
+
+PetscErrorCode SpaceNorm(Space *space, const Scalar *a, const Scalar *b, PetscBool bilinear, const Scalar *weights, PetscReal *norm)
+{
+  const int slot = space->slot_count - 1;
+
+  PetscFunctionBegin;
+  PetscCall(SpacePass(space, &(VectorTask){.dots = {{a, b, bilinear}}, .first_slot = slot, .weights = weights}));
+  PetscCall(SpaceSum(space, slot, 1));
+  SpaceMark(space);
+  PetscCall(SpaceWait(space));
+  *norm = PetscSqrtReal(magnitude(space->host_slots[slot]));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+void SpacePointwise(Space *space, const Scalar *a, const Scalar *b, Scalar *to)
+{
+  DEVICE_RUN(space->arena.device, multiply_pointwise, space->length, 1, &(PointwiseTask){to, a, b});
+}
+
 PetscErrorCode SpaceSum(Space *space, int first_slot, int count)
 {
   Scalar *sums = space->host_slots + first_slot;
@@ -103,11 +127,11 @@ PetscErrorCode SpaceWait(Space *space)
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode SpaceProject(Space *space, Scalar *const basis[], int count, const Scalar *w, int first_slot)
+PetscErrorCode SpaceProject(Space *space, Scalar *const basis[], int count, const Scalar *w, const Scalar *weights, int first_slot)
 {
   PetscFunctionBegin;
   for (int first = 0; first < count; first += MOST_DOTS) {
-    VectorTask task = {.first_slot = first_slot + first};
+    VectorTask task = {.first_slot = first_slot + first, .weights = weights};
 
     for (int d = 0; d < smaller(MOST_DOTS, count - first); d++) {
       task.dots[d].a = w;
@@ -127,7 +151,10 @@ PetscErrorCode SpaceCombine(Space *space, Scalar *const basis[], int count, Comb
 
     for (int k = 0; k < smaller(MOST_TERMS - 1, count - first); k++)
       task.updates[0].terms[k + 1] = (Term){RATIO(how.sign, how.first_slot + first + k, 0), basis[first + k]};
-    if (how.norm_slot && first + MOST_TERMS - 1 >= count) task.dots[0].a = task.dots[0].b = w;
+    if (how.norm_slot && first + MOST_TERMS - 1 >= count) {
+      task.dots[0].a = task.dots[0].b = w;
+      task.weights = space->weights;
+    }
     PetscCall(SpacePass(space, &task));
   }
   if (how.norm_slot) PetscCall(SpaceSum(space, how.norm_slot, 1));

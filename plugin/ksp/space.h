@@ -13,10 +13,11 @@ typedef struct {
   int length;
   const int *home; /* for each of its blocks of `bs` entries, that block's place in PETSc's vectors; NULL if the same */
   int bs;
+  const Scalar *weights; /* of the rows, in the inner product that this solve's method works in; NULL for ones */
   Scalar **vectors;
   int vector_count;
   Scalar *slots, *host_slots;
-  int slot_count;
+  int slot_count; /* the last slot is SpaceNorm()'s */
 } Space;
 
 #define ONE ((Coefficient){.constant = 1})
@@ -40,10 +41,20 @@ PetscErrorCode SpaceSum(Space *space, int first_slot, int count);
 void SpaceMark(Space *space);
 PetscErrorCode SpaceWait(Space *space);
 
-/* Collective. Slots from first_slot on get the dot products of w with the basis. */
-PetscErrorCode SpaceProject(Space *space, Scalar *const basis[], int count, const Scalar *w, int first_slot);
+/* Collective. y = alpha x + beta y. A vector whose factor is zero is not read. */
+PetscErrorCode SpaceAXPBY(Space *space, Scalar *y, double alpha, double beta, const Scalar *x);
 
-/* Collective. w = keep * w + sign * (the basis times the slots from first_slot on). A positive norm_slot gets |w|^2. */
+/* Collective. Waits for the root of |a . b|, under the weights unless those are NULL. A bilinear product takes no conjugate. */
+PetscErrorCode SpaceNorm(Space *space, const Scalar *a, const Scalar *b, PetscBool bilinear, const Scalar *weights, PetscReal *norm);
+
+/* to = a b, entry by entry. If both are NULL, `to` gets ones. */
+void SpacePointwise(Space *space, const Scalar *a, const Scalar *b, Scalar *to);
+
+/* Collective. Slots from first_slot on get the dot products of w with the basis, under the weights unless those are NULL. */
+PetscErrorCode SpaceProject(Space *space, Scalar *const basis[], int count, const Scalar *w, const Scalar *weights, int first_slot);
+
+/* Collective. w = keep * w + sign * (the basis times the slots from first_slot on). A positive norm_slot gets |w|^2,
+   under the space's weights. */
 typedef struct {
   double keep, sign;
   int first_slot, norm_slot;

@@ -13,7 +13,7 @@ PetscErrorCode SystemReset(System *system)
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static PetscErrorCode PetscWork(System *system, Vec *work[])
+PetscErrorCode SystemGetWork(System *system, Vec *work[])
 {
   PetscFunctionBegin;
   if (!system->ksp->work) PetscCall(KSPSetWorkVecs(system->ksp, 2));
@@ -21,12 +21,20 @@ static PetscErrorCode PetscWork(System *system, Vec *work[])
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-/* PETSc removes the null space after a left preconditioner only. */
+PetscBool KSPHasDefaultNorm(KSP ksp)
+{
+  const PetscBool has_two_sides = (PetscBool)(ksp->normsupporttable[KSP_NORM_UNPRECONDITIONED][PC_RIGHT] > 0);
+
+  return (PetscBool)(ksp->normtype_set == KSP_NORM_DEFAULT && (ksp->pc_side_set == PC_SIDE_DEFAULT || !has_two_sides));
+}
+
+/* PETSc removes the null space after a left preconditioner only, and left is its default. Our default side must give the same x. */
 static PetscErrorCode GetNullSpace(KSP ksp, Mat A, MatNullSpace *null_space)
 {
   PetscFunctionBegin;
   *null_space = NULL;
-  if (ksp->pc_side == PC_LEFT) PetscCall((ksp->transpose_solve ? MatGetTransposeNullSpace : MatGetNullSpace)(A, null_space));
+  if (ksp->pc_side == PC_LEFT || KSPHasDefaultNorm(ksp))
+    PetscCall((ksp->transpose_solve ? MatGetTransposeNullSpace : MatGetNullSpace)(A, null_space));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -49,7 +57,7 @@ static PetscErrorCode ChoosePreconditioner(System *s, MatNullSpace null_space)
     JacobiReset(&s->jacobi);
     PetscFunctionReturn(PETSC_SUCCESS);
   }
-  PetscCall(PetscWork(s, &work));
+  PetscCall(SystemGetWork(s, &work));
   PetscCall(JacobiUpdate(&s->jacobi, pc, work));
   s->inverse_diagonal = *mirror_product(&s->jacobi.inverse, s->ksp->transpose_solve);
   PetscFunctionReturn(PETSC_SUCCESS);
@@ -79,7 +87,7 @@ static PetscErrorCode LoadNullSpace(System *s, MatNullSpace null_space)
   PetscCall(SpaceReserve(&s->space, s->null_count));
   for (PetscInt i = 0; i < null_space->n; i++) PetscCall(SpaceLoad(&s->space, null_space->vecs[i], s->space.vectors[i]));
   if (!null_space->has_cnst) PetscFunctionReturn(PETSC_SUCCESS);
-  PetscCall(PetscWork(s, &work));
+  PetscCall(SystemGetWork(s, &work));
   PetscCall(VecGetSize(work[0], &size));
   PetscCall(VecSet(work[0], 1 / PetscSqrtReal((PetscReal)PetscMax(size, 1))));
   PetscCall(SpaceLoad(&s->space, work[0], s->space.vectors[null_space->n]));
@@ -105,8 +113,10 @@ PetscErrorCode SystemOpen(System *s, KSP ksp, int slots)
   PetscCall(ChoosePreconditioner(s, null_space));
   PetscCall(DeviceCheck(comm, "setting up a Krylov method"));
   s->null_count = null_space && s->preconditioner != PRECONDITIONER_PETSC ? (int)null_space->n + (int)null_space->has_cnst : 0;
+  s->null_space = null_space;
   s->null_slot = slots;
   PetscCall(SpaceSetUp(&s->space, comm, A->rmap->n, slots + s->null_count));
+  s->space.weights = NULL;
   ChooseOrder(s);
   PetscCall(DeviceCheck(comm, "reordering a matrix"));
   if (null_space && s->null_count) PetscCall(LoadNullSpace(s, null_space));
@@ -135,12 +145,13 @@ static PetscErrorCode ThroughPetsc(System *s, PetscBool multiply, const Scalar *
   Mat A;
 
   PetscFunctionBegin;
-  PetscCall(PetscWork(s, &work));
+  PetscCall(SystemGetWork(s, &work));
   PetscCall(PCGetOperators(s->ksp->pc, &A, NULL));
   PetscCall(SpaceStore(&s->space, from, work[0]));
   PetscCall(DeviceCheck(PETSC_COMM_SELF, "iterating"));
   if (multiply) PetscCall(KSP_MatMult(s->ksp, A, work[0], work[1]));
   else PetscCall(KSP_PCApply(s->ksp, work[0], work[1]));
+  if (!multiply && s->null_space && s->ksp->pc_side == PC_RIGHT) PetscCall(MatNullSpaceRemove(s->null_space, work[1]));
   PetscCall(SpaceLoad(&s->space, work[1], to));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
@@ -161,7 +172,23 @@ PetscErrorCode SystemMultiply(System *s, const Scalar *from, Scalar *to)
   return s->resident_operator ? Multiply(s, &s->op, from, to) : ThroughPetsc(s, PETSC_TRUE, from, to);
 }
 
-/* With a halo or long rows, a row is not finished where the product makes its dot products. */
+PetscErrorCode SystemResidual(System *s, const Scalar *b, const Scalar *x, Scalar *r)
+{
+  PetscFunctionBegin;
+  if (x) PetscCall(SystemMultiply(s, x, r));
+  PetscCall(SpaceAXPBY(&s->space, r, 1, x ? -1 : 0, b));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode SystemMultiplyMagnitudes(System *s, const Scalar *from, Scalar *to)
+{
+  Operator op = s->op;
+
+  op.diagonal.magnitudes = op.off_diagonal.magnitudes = true;
+  return OperatorApply(&op, from, NULL, to);
+}
+
+/* With a halo or long rows, a row is not finished where the product makes its dot products. The product also takes no weights. */
 PetscErrorCode SystemMultiplyAndDot(System *s, const Scalar *from, Scalar *to, VectorTask *dots)
 {
   const Space *space = &s->space;
@@ -169,7 +196,7 @@ PetscErrorCode SystemMultiplyAndDot(System *s, const Scalar *from, Scalar *to, V
   Operator op = s->op;
 
   PetscFunctionBegin;
-  if (!s->resident_operator || op.halo || op.diagonal.long_rows.count) {
+  if (!s->resident_operator || op.halo || op.diagonal.long_rows.count || dots->weights) {
     PetscCall(SystemMultiply(s, from, to));
     PetscCall(SpacePass(&s->space, dots));
     PetscFunctionReturn(PETSC_SUCCESS);
@@ -200,7 +227,7 @@ PetscErrorCode SystemPrecondition(System *s, const Scalar *from, Scalar *to)
   else PetscCall(IncompleteApply(s->factor, how, 1, (Columns){(Scalar *)from, 0}, (Columns){to, 0}));
   PetscCall(PetscLogEventEnd(PC_Apply, 0, 0, 0, 0));
   if (s->null_count) {
-    PetscCall(SpaceProject(space, space->vectors, s->null_count, to, s->null_slot));
+    PetscCall(SpaceProject(space, space->vectors, s->null_count, to, NULL, s->null_slot));
     PetscCall(SpaceCombine(space, space->vectors, s->null_count, (Combination){.keep = 1, .sign = -1, .first_slot = s->null_slot}, to));
   }
   PetscFunctionReturn(PETSC_SUCCESS);
@@ -218,7 +245,7 @@ PetscErrorCode SystemApplyBoth(System *s, const Scalar *from, Scalar *between, S
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode SystemView(const System *s, PetscViewer viewer)
+PetscErrorCode SystemView(const System *s, size_t other_bytes, PetscViewer viewer)
 {
   const char *outside = s->host_vectors ? "through PETSc; its input and its result cross the bus on every call"
                                         : "through PETSc, on CUDA vectors; they cross the bus on every call if it works on the host";
@@ -232,6 +259,6 @@ PetscErrorCode SystemView(const System *s, PetscViewer viewer)
       PetscViewerASCIIPrintf(viewer, "  preconditioner: %s\n", s->preconditioner != PRECONDITIONER_PETSC ? "on the device" : outside));
   if (s->host_vectors) PetscCall(PetscViewerASCIIPrintf(viewer, "  the right-hand side and the solution cross the bus once in a solve\n"));
   PetscCall(PetscViewerASCIIPrintf(viewer, "  Krylov memory on the first rank's device: %zu bytes\n",
-                                   s->space.arena.bytes + s->reordered.arena.bytes + s->jacobi.inverse.arena.bytes));
+                                   s->space.arena.bytes + s->reordered.arena.bytes + s->jacobi.inverse.arena.bytes + other_bytes));
   PetscFunctionReturn(PETSC_SUCCESS);
 }

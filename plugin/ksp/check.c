@@ -1,0 +1,184 @@
+/* Decides whether a solution is right, from its true residual. */
+#include "check.h"
+#include <petsc/private/kspimpl.h>
+
+/* A residual that misses the tolerance is accepted if rounding explains it, and it is under this share of the right-hand side. */
+static const PetscReal most_excused = 1e-3;
+
+/* Rounding leaves a residual of about eps |A| |x|. Long rows and many updates of x add to that, so once the iteration has
+   stalled, this multiple counts as rounding too. */
+static const PetscReal stalled_rounding = 64;
+
+/* PETSc's default methods minimise the preconditioned norm and ours do not, so ours take it this much further to be as accurate. */
+static const PetscReal preconditioned_margin = 5;
+
+/* PETSc's default absolute tolerance is meant as none, and would pass any x for a system in small enough units. */
+static const PetscReal default_atol = 1e-50;
+
+void CheckBegin(Check *check, System *system, const Scalar *b, Scalar *const scratch[2])
+{
+  *check = (Check){system, check->rows, b, {scratch[0], scratch[1]}, .target = INFINITY};
+}
+
+void CheckReset(Check *check)
+{
+  RowWeightsReset(&check->rows);
+  *check = (Check){0};
+}
+
+/* a / b, where any a but zero exceeds a bound of zero. */
+static PetscReal Ratio(PetscReal a, PetscReal b)
+{
+  return a == 0 ? 0 : b > 0 ? a / b : INFINITY;
+}
+
+PetscReal CheckRelative(const Check *check, PetscReal norm)
+{
+  return check->weighted ? norm : Ratio(norm, check->system->ksp->rnorm0);
+}
+
+PetscReal CheckReportedNorm(const Check *check, PetscReal norm)
+{
+  return check->weighted ? norm * check->system->ksp->rnorm0 : norm;
+}
+
+/* A norm of the first scratch vector. The unpreconditioned one takes the space's weights, and the others overwrite the second vector. */
+static PetscErrorCode Measure(Check *check, KSPNormType type, PetscReal *norm)
+{
+  Space *space = &check->system->space;
+  Scalar *r = check->scratch[0], *z = check->scratch[1];
+
+  PetscFunctionBegin;
+  if (type == KSP_NORM_UNPRECONDITIONED) PetscFunctionReturn(SpaceNorm(space, r, r, PETSC_FALSE, space->weights, norm));
+  PetscCall(SystemPrecondition(check->system, r, z));
+  if (type == KSP_NORM_NATURAL) PetscCall(SpaceNorm(space, z, r, check->bilinear, NULL, norm));
+  else PetscCall(SpaceNorm(space, z, z, PETSC_FALSE, NULL, norm));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode CheckChooseNorm(Check *check, const Scalar *guess, PetscBool relative_to_guess, PetscReal *norm)
+{
+  System *system = check->system;
+  const Scalar *origin = relative_to_guess ? guess : NULL;
+
+  PetscFunctionBegin;
+  check->last_norm = *norm;
+  if (!KSPHasDefaultNorm(system->ksp)) PetscFunctionReturn(PETSC_SUCCESS);
+  PetscCall(RowWeightsMeasure(&check->rows, system, check->scratch));
+  if (!check->rows.weights) PetscFunctionReturn(PETSC_SUCCESS);
+  PetscCall(SystemResidual(system, check->b, origin, check->scratch[0]));
+  PetscCall(Measure(check, KSP_NORM_PRECONDITIONED, &check->preconditioned_reference));
+  PetscCall(RowWeightsFit(&check->rows, system, check->b, origin, check->scratch));
+  check->weighted = PETSC_TRUE;
+  system->space.weights = check->rows.weights;
+  PetscCall(SystemResidual(system, check->b, guess, check->scratch[0]));
+  PetscCall(Measure(check, KSP_NORM_UNPRECONDITIONED, norm));
+  check->last_norm = *norm;
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+/* Finds by what factors the residual in the first scratch vector must still fall: `needed` to meet the tolerance, and `wanted`
+   to be as accurate as PETSc's default too. The absolute tolerance is on the plain norm, which large rows only make harder to meet. */
+static PetscErrorCode FindExcess(Check *check, PetscReal *needed, PetscReal *wanted)
+{
+  KSP ksp = check->system->ksp;
+  const PetscBool has_atol = (PetscBool)(ksp->abstol > 0 && (ksp->abstol != default_atol || !KSPHasDefaultNorm(ksp)));
+  PetscReal absolute = check->finding.norm, preconditioned;
+
+  PetscFunctionBegin;
+  *needed = *wanted = Ratio(CheckRelative(check, check->finding.norm), ksp->rtol);
+  if (check->weighted) {
+    PetscCall(Measure(check, KSP_NORM_PRECONDITIONED, &preconditioned));
+    *wanted = fmax(*needed, Ratio(preconditioned_margin * preconditioned, ksp->rtol * check->preconditioned_reference));
+  }
+  if (!has_atol) PetscFunctionReturn(PETSC_SUCCESS);
+  if (check->weighted) PetscCall(SpaceNorm(&check->system->space, check->scratch[0], check->scratch[0], PETSC_FALSE, NULL, &absolute));
+  *needed = fmin(*needed, absolute / ksp->abstol);
+  *wanted = fmin(*wanted, absolute / ksp->abstol);
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+/* An operator that we cannot read may err by more than rounding, as finite differences and inner solves do. Its error shows
+   in how far A u + A v is from 0.7 A x, where u + v = 0.7 x. That difference replaces the residual in the first scratch vector. */
+static PetscErrorCode FormProductError(Check *check, const Scalar *x)
+{
+  Space *space = &check->system->space;
+  Scalar *error = check->scratch[0], *part = check->scratch[1];
+
+  PetscFunctionBegin;
+  PetscCall(SpaceAXPBY(space, error, -0.7, 0.7, check->b));
+  for (int second = 0; second < 2; second++) {
+    PetscCall(SpaceAXPBY(space, part, 0.3, 0, x));
+    device_fill(space->arena.device, part, 0, sizeof(Scalar) * (space->length / 2));
+    if (second) PetscCall(SpaceAXPBY(space, part, 0.7, -1, x));
+    PetscCall(SystemMultiply(check->system, part, part));
+    PetscCall(SpaceAXPBY(space, error, 1, 1, part));
+  }
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+/* How many times the errors of computing it the residual is, which the first scratch vector holds. A preconditioner would hide
+   what rounding does, so this takes the unpreconditioned norm. */
+static PetscErrorCode CompareWithRounding(Check *check, const Scalar *x, PetscReal *multiple)
+{
+  System *system = check->system;
+  PetscReal residual, magnitudes, defect = 0;
+
+  PetscFunctionBegin;
+  PetscCall(Measure(check, KSP_NORM_UNPRECONDITIONED, &residual));
+  if (system->resident_operator) {
+    PetscCall(SystemMultiplyMagnitudes(system, x, check->scratch[0]));
+  } else {
+    PetscCall(FormProductError(check, x));
+    PetscCall(Measure(check, KSP_NORM_UNPRECONDITIONED, &defect));
+    PetscCall(SpaceCopy(&system->space, check->b, check->scratch[0]));
+  }
+  PetscCall(Measure(check, KSP_NORM_UNPRECONDITIONED, &magnitudes));
+  *multiple = Ratio(residual, PETSC_MACHINE_EPSILON * magnitudes + defect);
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+/* The first restart only needs an x that has moved. Each later one needs the residual to have halved since the one before. */
+static PetscBool HasStalled(const Check *check, PetscReal norm)
+{
+  return (PetscBool)(check->restarts == 0 ? PetscAbsReal(norm - check->last_norm) <= 1e-6 * norm : norm >= check->last_norm / 2);
+}
+
+/* The norms need not fall in step, so the next check comes after a factor of 30 at most. After a restart it comes no sooner than
+   after a factor of 4, so that a residual which has not halved by then has really stalled. */
+static PetscReal NextTarget(PetscReal from, PetscReal excess, PetscBool restart)
+{
+  return from / PetscClipInterval(excess, restart ? 4 : 1.05, 30);
+}
+
+PetscErrorCode CheckSolution(Check *check, const Scalar *x, PetscReal estimate, Recourse recourse, CheckVerdict *verdict)
+{
+  PetscReal norm, needed, wanted, multiple;
+
+  PetscFunctionBegin;
+  PetscCall(SystemResidual(check->system, check->b, x, check->scratch[0]));
+  PetscCall(Measure(check, check->system->ksp->normtype, &norm));
+  check->finding = (Finding){norm, estimate};
+  *verdict = VERDICT_FAILED;
+  if (PetscIsInfOrNanReal(norm)) PetscFunctionReturn(PETSC_SUCCESS);
+  PetscCall(FindExcess(check, &needed, &wanted));
+
+  const PetscBool recurrence_is_sound = (PetscBool)(recourse == CAN_GO_ON && norm <= 2 * estimate);
+  if (wanted > 1 && recurrence_is_sound) {
+    *verdict = VERDICT_GO_ON;
+    check->target = NextTarget(estimate, wanted, PETSC_FALSE);
+    PetscFunctionReturn(PETSC_SUCCESS);
+  }
+  const PetscBool stalled = (PetscBool)(recourse == MUST_END || HasStalled(check, norm));
+  *verdict = VERDICT_SOLVED;
+  if ((stalled ? needed : wanted) <= 1) PetscFunctionReturn(PETSC_SUCCESS);
+  PetscCall(CompareWithRounding(check, x, &multiple));
+  check->finding.at_rounding_level = (PetscBool)(multiple <= (stalled ? stalled_rounding : 1));
+  if (check->finding.at_rounding_level && CheckRelative(check, norm) < most_excused) PetscFunctionReturn(PETSC_SUCCESS);
+
+  *verdict = stalled ? VERDICT_FAILED : VERDICT_RESTART;
+  if (check->claimed) check->target = NextTarget(norm, wanted, PETSC_TRUE);
+  check->restarts++;
+  check->last_norm = norm;
+  PetscFunctionReturn(PETSC_SUCCESS);
+}

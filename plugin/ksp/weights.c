@@ -1,0 +1,170 @@
+/* The weights of the default norm. */
+#include "weights.h"
+#include "plugin/ranks.h"
+#include <petsc/private/hashtable.h>
+#include <petsc/private/kspimpl.h>
+
+/* Rows are of like size if none is this many times another. Sizes that were estimated by probes scatter by themselves. */
+static const PetscReal like_spread = 32, like_probed_spread = 1000;
+
+/* Beyond this size and its inverse, the squares in an unweighted norm come near to overflow and underflow. */
+static const PetscReal extreme_size = 1e100;
+
+enum { PROBES = 3 };
+
+void RowWeightsReset(RowWeights *rows)
+{
+  arena_release(&rows->arena);
+  *rows = (RowWeights){0};
+}
+
+/* A number of magnitude 1 to 2 and of either sign, which does not depend on the number of ranks. */
+static PetscReal ProbeEntry(PetscInt probe, PetscInt row)
+{
+  const PetscReal uniform = ldexp(PetscHash_UInt64((PetscHash64_t)row * PROBES + (PetscHash64_t)probe) & 0xFFFFFF, -24);
+
+  return uniform < 0.5 ? -1 - 2 * uniform : 2 * uniform;
+}
+
+/* For a random x, (A x)_i / x_i is the diagonal entry, give or take about as much as the row's other entries amount to. */
+static PetscErrorCode ProbeRows(System *system, Vec work[], PetscScalar sizes[], PetscScalar diagonal[])
+{
+  PetscInt first, end;
+  Mat A;
+
+  PetscFunctionBegin;
+  PetscCall(KSPGetOperators(system->ksp, &A, NULL));
+  PetscCall(VecGetOwnershipRange(work[0], &first, &end));
+  for (PetscInt probe = 0; probe < PROBES; probe++) {
+    const PetscScalar *y;
+    PetscScalar *x;
+
+    PetscCall(VecGetArrayWrite(work[0], &x));
+    for (PetscInt i = 0; i < end - first; i++) x[i] = ProbeEntry(probe, first + i);
+    PetscCall(VecRestoreArrayWrite(work[0], &x));
+    PetscCall(KSP_MatMult(system->ksp, A, work[0], work[1]));
+    PetscCall(VecGetArrayRead(work[1], &y));
+    for (PetscInt i = 0; i < end - first; i++) {
+      const PetscScalar ratio = y[i] / ProbeEntry(probe, first + i);
+
+      if (probe == 0) diagonal[i] = ratio;
+      sizes[i] = fmax(PetscRealPart(sizes[i]), PetscAbsScalar(diagonal[i]) + PetscAbsScalar(ratio - diagonal[i]));
+    }
+    PetscCall(VecRestoreArrayRead(work[1], &y));
+  }
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+/* For an operator whose entries we cannot read. */
+static PetscErrorCode EstimateRows(System *system, Scalar *sizes, Scalar *diagonal)
+{
+  Space *space = &system->space;
+  PetscScalar *host_sizes, *host_diagonal;
+  Vec *work;
+
+  PetscFunctionBegin;
+  PetscCall(SystemGetWork(system, &work));
+  PetscCall(PetscCalloc2(space->length, &host_sizes, space->length, &host_diagonal));
+  const PetscErrorCode error = ProbeRows(system, work, host_sizes, host_diagonal);
+  device_upload(space->arena.device, sizes, host_sizes, sizeof(Scalar) * space->length);
+  device_upload(space->arena.device, diagonal, host_diagonal, sizeof(Scalar) * space->length);
+  PetscCall(PetscFree2(host_sizes, host_diagonal));
+  PetscCall(error);
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+/* Collective. Empty rows do not count. Without any other row, both results are 1. */
+static PetscErrorCode FindExtremes(Space *space, Arena *arena, const Scalar *sizes, PetscReal *smallest, PetscReal *largest)
+{
+  const SizeRangeTask task = {sizes, (SizeRange *)arena_zero_ints(arena, 2)};
+  SizeRange range;
+
+  PetscFunctionBegin;
+  DEVICE_RUN(arena->device, find_size_range, space->length, 1, &task);
+  device_download(arena->device, &range, task.range, sizeof range);
+  if (space->parallel) PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, &range, 2, MPI_INT, MPI_MAX, space->comm));
+  *smallest = range.largest ? from_bits((uint64_t)(INT32_MAX - range.smallest_complement) << 32) : 1;
+  *largest = range.largest ? from_bits((uint64_t)range.largest << 32) : 1;
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode MeasureRows(RowWeights *rows, System *system, Scalar *sizes, Scalar *diagonal)
+{
+  Space *space = &system->space;
+  Arena *arena = &rows->arena;
+  PetscReal smallest, largest;
+
+  PetscFunctionBegin;
+  if (system->resident_operator) {
+    SpacePointwise(space, NULL, NULL, diagonal);
+    PetscCall(SystemMultiplyMagnitudes(system, diagonal, sizes));
+  } else {
+    PetscCall(EstimateRows(system, sizes, diagonal));
+  }
+  PetscCall(FindExtremes(space, arena, sizes, &smallest, &largest));
+  rows->spread = largest / smallest;
+  if (rows->spread <= (system->resident_operator ? like_spread : like_probed_spread) && largest < extreme_size &&
+      smallest > 1 / extreme_size)
+    PetscFunctionReturn(PETSC_SUCCESS);
+
+  if (system->resident_operator)
+    DEVICE_RUN(arena->device, copy_diagonal, space->length, 1, &(DiagonalTask){system->op.diagonal.matrix, diagonal});
+  rows->inverse_sizes = ARENA_NEW(arena, Scalar, space->length);
+  rows->inverse_penalties = ARENA_NEW(arena, Scalar, space->length);
+  rows->weights = ARENA_NEW(arena, Scalar, space->length);
+  const InvertSizesTask task = {sizes, diagonal, smallest, rows->inverse_sizes, rows->inverse_penalties, arena_zero_ints(arena, 1)};
+  DEVICE_RUN(arena->device, invert_sizes, space->length, 1, &task);
+  PetscCall(OnAnyRank(space->comm, device_read_int(arena->device, task.found_penalty), &rows->has_penalty_rows));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode RowWeightsMeasure(RowWeights *rows, System *system, Scalar *const scratch[2])
+{
+  const PetscBool resident = system->resident_operator;
+  PetscBool changed;
+  Mat A;
+
+  PetscFunctionBegin;
+  PetscCall(KSPGetOperators(system->ksp, &A, NULL));
+  const PetscInt64 key[] = {((PetscObject)A)->id, resident ? -system->op.values_version : ((PetscObject)A)->state,
+                            system->ksp->transpose_solve, system->reordered.analysis};
+  PetscCall(OnAnyRank(system->space.comm, memcmp(key, rows->key, sizeof key) != 0, &changed));
+  if (!changed) PetscFunctionReturn(PETSC_SUCCESS);
+  RowWeightsReset(rows);
+  rows->arena.device = system->space.arena.device;
+  PetscCall(MeasureRows(rows, system, scratch[0], scratch[1]));
+  PetscCall(DeviceCheck(system->space.comm, "measuring the matrix's rows"));
+  PetscCall(PetscArraycpy(rows->key, key, PETSC_STATIC_ARRAY_LENGTH(key)));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static void Weigh(RowWeights *rows, const Space *space, WeightFactors factors)
+{
+  DEVICE_RUN(rows->arena.device, weigh, space->length, 1,
+             &(WeighTask){rows->inverse_sizes, rows->inverse_penalties, factors, rows->weights});
+}
+
+/* A norm that is zero, or has underflowed, sets no weight. */
+static double InverseOrZero(double norm)
+{
+  return norm > 0 ? 1 / norm : 0;
+}
+
+PetscErrorCode RowWeightsFit(RowWeights *rows, System *system, const Scalar *b, const Scalar *x, Scalar *const scratch[2])
+{
+  Space *space = &system->space;
+  Scalar *r = scratch[0], *prescribed = scratch[1];
+  PetscReal even, free = 0;
+
+  PetscFunctionBegin;
+  PetscCall(SpaceNorm(space, r, r, PETSC_FALSE, rows->inverse_sizes, &even));
+  if (rows->has_penalty_rows) {
+    SpacePointwise(space, rows->inverse_penalties, r, prescribed);
+    if (x) PetscCall(SpaceAXPBY(space, prescribed, 1, 1, x));
+    PetscCall(SystemResidual(system, b, prescribed, r));
+    Weigh(rows, space, (WeightFactors){.free = 1});
+    PetscCall(SpaceNorm(space, r, r, PETSC_FALSE, rows->weights, &free));
+  }
+  Weigh(rows, space, (WeightFactors){InverseOrZero(system->ksp->rnorm0), InverseOrZero(even), InverseOrZero(free)});
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
