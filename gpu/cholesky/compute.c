@@ -9,15 +9,17 @@ static CholeskyOutcome read_report(Cholesky *cholesky, const Matrix *matrix, Piv
   device_download(device, &report, cholesky->report, sizeof report);
   CholeskyOutcome outcome = {.shifts = report.shifted_pivots};
   if (device->status) return outcome;
+  if (report.weakest != UINT64_MAX) outcome.weakness = from_bits(report.weakest);
   if (report.failure == UINT64_MAX) {
     outcome.row = cholesky_finish_probe(cholesky, matrix, pivoting, report.largest);
     if (outcome.row >= 0) outcome.verdict = FACTOR_SINGULAR;
-    if (report.weakest != UINT64_MAX) outcome.weakness = from_bits(report.weakest);
     return outcome;
   }
   outcome.row = device_read_int(device, cholesky->home + (report.failure >> 33));
   outcome.pivot = cholesky->sign * from_bits(report.failure << 32);
-  outcome.verdict = report.failure >> 32 & 1 ? PIVOT_WRONG_SIGN : PIVOT_ZERO;
+  /* Dividing by a pivot that is only rounding gives the later ones any size and sign. */
+  const bool after_rounding = outcome.weakness > 0 && outcome.weakness < sqrt(DBL_EPSILON);
+  outcome.verdict = (report.failure >> 32 & 1) && !after_rounding ? PIVOT_WRONG_SIGN : PIVOT_ZERO;
   if (!isfinite(outcome.pivot)) outcome.verdict = PIVOT_NOT_FINITE;
   return outcome;
 }
@@ -57,9 +59,14 @@ static CholeskyOutcome attempt(Cholesky *c, const Matrix *matrix, Pivoting pivot
   return read_report(c, matrix, pivoting);
 }
 
+static bool is_singular(PivotVerdict verdict)
+{
+  return verdict == PIVOT_ZERO || verdict == FACTOR_SINGULAR;
+}
+
 static bool restart_helps(ShiftType type, PivotVerdict verdict)
 {
-  if (verdict == PIVOT_ZERO || verdict == FACTOR_SINGULAR) return type == SHIFT_NONZERO || type == SHIFT_DEFINITE;
+  if (is_singular(verdict)) return type == SHIFT_NONZERO || type == SHIFT_DEFINITE;
   return verdict == PIVOT_WRONG_SIGN && type == SHIFT_DEFINITE;
 }
 
@@ -70,7 +77,7 @@ CholeskyOutcome cholesky_compute(Cholesky *cholesky, const Mirror *mirror, const
   /* A definite matrix's diagonal has one sign. In any other, the majority makes the odd row out the one that is named. */
   cholesky->sign = entries->negative_diagonals > cholesky->rows / 2 ? -1 : 1;
   CholeskyOutcome outcome = attempt(cholesky, &mirror->matrix, pivoting, 0, noise);
-  while (pivoting.type == SHIFT_IN_BLOCKS && outcome.verdict == FACTOR_SINGULAR && outcome.weakness > 0) {
+  while (pivoting.type == SHIFT_IN_BLOCKS && is_singular(outcome.verdict) && outcome.weakness > 0) {
     pivoting.zero_pivot = 16 * outcome.weakness; /* the weakest pivots were zeros after all */
     outcome = attempt(cholesky, &mirror->matrix, pivoting, 0, noise);
   }

@@ -99,8 +99,9 @@ PURE_FN Tile tile_at(const Front *front, Scalar *base, int i, int j)
 /* Row functions, as in executor.h. */
 #define CHOLESKY_LOOPS(X)                                                                                                                  \
   X(inspect_symmetry, SymmetryTask)                                                                                                        \
-  X(find_row_size, SymmetryTask) X(place_boundary, Fronts) X(scatter_entries, ScatterTask) X(start_probe, ProbeTask)                       \
-      X(measure_probe, ProbeTask) X(sum_magnitudes, MagnitudesTask)
+  X(find_row_size, SymmetryTask)                                                                                                           \
+  X(place_boundary, Fronts)                                                                                                                \
+  X(scatter_entries, ScatterTask) X(start_probe, ProbeTask) X(measure_probe, ProbeTask) X(sum_magnitudes, MagnitudesTask)
 
 typedef struct {
   /* An entry is named by its row and column, 32 bits each. Each field names the first of its kind, or is all ones. */
