@@ -5,7 +5,7 @@
 static const char *const methods[] = {"cg", "bcgs", "gmres"};
 
 /* CG is the first of the methods, and needs a symmetric matrix. */
-static int FirstMethod(Plate plate)
+static int FirstMethod(WildPlate plate)
 {
   return plate.row_decades > 0 || plate.column_decades > 0;
 }
@@ -64,13 +64,13 @@ typedef struct {
 } Setting;
 
 /* An error under the tolerance is as good as any. Otherwise two methods' errors scatter by a factor of two. */
-static PetscErrorCode ExpectPetscsAccuracy(Plate plate, Setting setting)
+static PetscErrorCode ExpectPetscsAccuracy(WildPlate plate, Setting setting)
 {
   Problem problem;
   Vec exact;
   Mat G;
 
-  PetscCall(MakePlate(plate, &problem));
+  PetscCall(MakeWildPlate(plate, &problem));
   PetscCall(ExactSolution(&problem, &exact));
   PetscCall(Twin(problem.A, setting.type ? setting.type : "gpuaij", &G));
   for (int m = FirstMethod(plate); m < COUNT(methods); m++) {
@@ -105,24 +105,24 @@ static PetscErrorCode penalty_rows_cost_no_accuracy(void)
   const double penalties[] = {1e6, 1e9, 1e16, 1e30};
 
   for (int i = 0; i < COUNT(penalties); i++) {
-    PetscCall(ExpectPetscsAccuracy((Plate){.edge = 30, .penalty = penalties[i], .rim_value = 1, .source = i % 2 * 1e-3}, ilu));
-    PetscCall(ExpectPetscsAccuracy((Plate){.edge = 30, .penalty = penalties[i], .source = 1}, ilu));
+    PetscCall(ExpectPetscsAccuracy((WildPlate){.edge = 30, .penalty = penalties[i], .rim_value = 1, .source = i % 2 * 1e-3}, ilu));
+    PetscCall(ExpectPetscsAccuracy((WildPlate){.edge = 30, .penalty = penalties[i], .source = 1}, ilu));
   }
-  PetscCall(ExpectPetscsAccuracy((Plate){.edge = 150, .penalty = 1e9, .rim_value = 1}, ilu));
+  PetscCall(ExpectPetscsAccuracy((WildPlate){.edge = 150, .penalty = 1e9, .rim_value = 1}, ilu));
   return 0;
 }
 
 static PetscErrorCode scaled_rows_and_columns_cost_no_accuracy(void)
 {
-  PetscCall(ExpectPetscsAccuracy((Plate){.edge = 30, .source = 1, .row_decades = 20}, ilu));
-  PetscCall(ExpectPetscsAccuracy((Plate){.edge = 30, .source = 1e-3, .row_decades = 20, .penalty = 1e9, .rim_value = 1}, ilu));
-  PetscCall(ExpectPetscsAccuracy((Plate){.edge = 30, .source = 1, .column_decades = 4}, ilu));
+  PetscCall(ExpectPetscsAccuracy((WildPlate){.edge = 30, .source = 1, .row_decades = 20}, ilu));
+  PetscCall(ExpectPetscsAccuracy((WildPlate){.edge = 30, .source = 1e-3, .row_decades = 20, .penalty = 1e9, .rim_value = 1}, ilu));
+  PetscCall(ExpectPetscsAccuracy((WildPlate){.edge = 30, .source = 1, .column_decades = 4}, ilu));
   return 0;
 }
 
 static PetscErrorCode rows_are_weighted_for_every_operator_preconditioner_and_guess(void)
 {
-  const Plate plate = {.edge = 24, .penalty = 1e20, .rim_value = 3, .source = 1e-2};
+  const WildPlate plate = {.edge = 24, .penalty = 1e20, .rim_value = 3, .source = 1e-2};
   const Setting settings[] = {
       {"-pc_type jacobi"},
       {"-pc_type sor"},
@@ -145,7 +145,7 @@ static PetscErrorCode a_transposed_solve_weighs_the_columns(void)
   Mat transpose;
   KSP ksp;
 
-  PetscCall(MakePlate((Plate){.edge = 24, .source = 1e-2, .penalty = 1e12, .rim_value = 1, .row_decades = 12}, &problem));
+  PetscCall(MakeWildPlate((WildPlate){.edge = 24, .source = 1e-2, .penalty = 1e12, .rim_value = 1, .row_decades = 12}, &problem));
   PetscCall(ExactSolution(&problem, &exact));
   PetscCall(VecDuplicate(exact, &x));
   PetscCall(MatTranspose(problem.A, MAT_INITIAL_MATRIX, &transpose));
@@ -178,12 +178,12 @@ static PetscErrorCode ExpectSolution(const Problem *problem, Vec exact, int end_
   return 0;
 }
 
-static PetscErrorCode ExpectPlateSolved(Plate plate, int end_method, const char options[], double accuracy)
+static PetscErrorCode ExpectPlateSolved(WildPlate plate, int end_method, const char options[], double accuracy)
 {
   Problem problem;
   Vec exact;
 
-  PetscCall(MakePlate(plate, &problem));
+  PetscCall(MakeWildPlate(plate, &problem));
   PetscCall(ExactSolution(&problem, &exact));
   PetscCall(ExpectSolution(&problem, exact, end_method, options, accuracy));
   PetscCall(VecDestroy(&exact));
@@ -194,7 +194,7 @@ static PetscErrorCode ExpectPlateSolved(Plate plate, int end_method, const char 
 /* The plain norm sees only the rim here, and one that evens the rows out misses the inclusion. PETSc's bcgs is wrong by half. */
 static PetscErrorCode penalty_rows_do_not_hide_a_stiff_inclusion(void)
 {
-  return ExpectPlateSolved((Plate){.edge = 40, .penalty = 1e20, .rim_value = 1, .stiffness = 1e6, .source = 1e-3}, 2, "-pc_type gpuilu",
+  return ExpectPlateSolved((WildPlate){.edge = 40, .penalty = 1e20, .rim_value = 1, .stiffness = 1e6, .source = 1e-3}, 2, "-pc_type gpuilu",
                            1e-4);
 }
 
@@ -204,7 +204,7 @@ static PetscErrorCode tiny_units_are_no_solution(void)
   Problem problem;
   Vec exact;
 
-  PetscCall(MakePlate((Plate){.edge = 20, .source = 1}, &problem));
+  PetscCall(MakeWildPlate((WildPlate){.edge = 20, .source = 1}, &problem));
   PetscCall(ExactSolution(&problem, &exact));
   for (int i = 0; i < 2; i++) {
     PetscCall(MatScale(problem.A, i ? 1e-110 : 1e-60));
@@ -223,8 +223,8 @@ static PetscErrorCode a_tolerance_below_rounding_is_met_as_far_as_it_can_be(void
                                  "-pc_type gpuilu -ksp_rtol 0 -ksp_atol 1e-18"};
 
   for (int i = 0; i < COUNT(options); i++)
-    PetscCall(ExpectPlateSolved((Plate){.edge = 30, .source = 1}, COUNT(methods), options[i], 1e-12));
-  PetscCall(ExpectPlateSolved((Plate){.edge = 30, .penalty = 1e30, .rim_value = 1}, COUNT(methods), options[0], 1e-12));
+    PetscCall(ExpectPlateSolved((WildPlate){.edge = 30, .source = 1}, COUNT(methods), options[i], 1e-12));
+  PetscCall(ExpectPlateSolved((WildPlate){.edge = 30, .penalty = 1e30, .rim_value = 1}, COUNT(methods), options[0], 1e-12));
   return 0;
 }
 
@@ -235,7 +235,7 @@ static PetscErrorCode a_recurrence_that_has_drifted_is_restarted(void)
   Problem problem;
   Vec exact;
 
-  PetscCall(MakePlate((Plate){.edge = 20, .source = 1e-9}, &problem));
+  PetscCall(MakeWildPlate((WildPlate){.edge = 20, .source = 1e-9}, &problem));
   PetscCall(ExactSolution(&problem, &exact));
   for (int i = 0; i < COUNT(norms); i++) {
     char options[200];
@@ -250,13 +250,13 @@ static PetscErrorCode a_recurrence_that_has_drifted_is_restarted(void)
   return 0;
 }
 
-static PetscErrorCode ExpectFailureExplained(Plate plate, const char options[], const char cause[])
+static PetscErrorCode ExpectFailureExplained(WildPlate plate, const char options[], const char cause[])
 {
   Problem problem;
   Outcome outcome;
   KSP ksp;
 
-  PetscCall(MakePlate(plate, &problem));
+  PetscCall(MakeWildPlate(plate, &problem));
   PetscCall(NewKSP(problem.A, &ksp, "-ksp_max_it 1500 %s", options));
   PetscCall(Run(ksp, &problem, NULL, &outcome));
   EXPECT(outcome.reason < 0, "%s ended by %s at a true residual of %g", options, KSPConvergedReasons[outcome.reason],
@@ -275,14 +275,14 @@ static PetscErrorCode a_system_without_a_solution_fails(void)
 
     PetscCall(
         PetscSNPrintf(options, sizeof options, "-ksp_type gpu%s -pc_type gpuicc -ksp_divtol %g", methods[i / 4], i & 1 ? 1e4 : 1e100));
-    PetscCall(ExpectFailureExplained((Plate){.edge = i & 2 ? 6 : 16, .floating = PETSC_TRUE, .source = 1}, options, "singular"));
+    PetscCall(ExpectFailureExplained((WildPlate){.edge = i & 2 ? 6 : 16, .floating = PETSC_TRUE, .source = 1}, options, "singular"));
   }
   return 0;
 }
 
 static PetscErrorCode a_large_residual_fails_although_rounding_explains_it(void)
 {
-  const Plate plate = {.edge = 40, .source = 1, .stiffness = 1e12};
+  const WildPlate plate = {.edge = 40, .source = 1, .stiffness = 1e12};
 
   PetscCall(ExpectFailureExplained(plate, "-ksp_type gpucg -pc_type gpuicc", "too ill conditioned for double precision"));
   PetscCall(ExpectFailureExplained(plate, "-ksp_type gpubcgs -pc_type gpuilu", "too ill conditioned for double precision"));
@@ -295,7 +295,7 @@ static PetscErrorCode an_inner_krylov_solve_does_not_fool_gmres(void)
   Problem problem;
   int failures = 0;
 
-  PetscCall(MakePlate((Plate){.edge = 40, .source = 1}, &problem));
+  PetscCall(MakeWildPlate((WildPlate){.edge = 40, .source = 1}, &problem));
   for (int inner = 2; inner <= 8; inner += 3) {
     Outcome outcome;
     KSP ksp;
@@ -339,7 +339,7 @@ static PetscErrorCode a_chosen_norm_side_or_test_is_obeyed(void)
   Vec exact;
   KSP ksp;
 
-  PetscCall(MakePlate((Plate){.edge = 20, .penalty = 1e9, .rim_value = 1}, &problem));
+  PetscCall(MakeWildPlate((WildPlate){.edge = 20, .penalty = 1e9, .rim_value = 1}, &problem));
   PetscCall(ExactSolution(&problem, &exact));
   PetscCall(KSPConvergedDefaultCreate(&context));
   for (int i = 0; i < 3 * COUNT(methods); i++) {

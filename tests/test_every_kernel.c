@@ -69,6 +69,28 @@ static PetscErrorCode colourings_and_krylov_methods(void)
   return 0;
 }
 
+/* A penalty row has the rows weighted, and a tolerance below rounding brings in the product of magnitudes. */
+static PetscErrorCode checks_of_solutions(void)
+{
+  const Shape shapes[] = {{.rows = 1500, .long_rows = 1}, {.rows = 40, .bs = 3}, {.rows = 8, .bs = 18}};
+
+  PetscCall(GpuaijInitializePackage());
+  for (int i = 0; i < COUNT(shapes); i++) {
+    KSPConvergedReason reason;
+    PetscReal residual;
+    Twins t = {0};
+
+    PetscCall(RandomMatrix(shapes[i], &t.A));
+    PetscCall(SetEntry(t.A, 7, 7, 1e20));
+    PetscCall(NewKSP(t.A, &t.ksp, "-ksp_type gpubcgs -ksp_rtol 1e-18 -pc_type gpuilu"));
+    PetscCall(Solve(t.ksp, t.A, &reason, NULL, &residual));
+    EXPECT(reason > 0 && residual < 1e-13, "ended by %s at %g", KSPConvergedReasons[reason], (double)residual);
+    PetscCall(ExpectInView(t.ksp, "rounding allows no less"));
+    PetscCall(TwinsDestroy(&t));
+  }
+  return 0;
+}
+
 /* Rows that sum to zero, a saddle point with rounding on one side, and a diagonal entry that is only rounding. */
 static PetscErrorCode checks_of_factors(void)
 {
@@ -140,4 +162,4 @@ static PetscErrorCode assembly_and_edits(void)
 }
 
 MAIN(CASE(products_and_incomplete_factors), CASE(sweeps_by_pencils), CASE(colourings_and_krylov_methods), CASE(cholesky),
-     CASE(checks_of_factors), CASE(assembly_and_edits))
+     CASE(checks_of_solutions), CASE(checks_of_factors), CASE(assembly_and_edits))

@@ -11,7 +11,7 @@ typedef struct {
   double source;      /* in every row, on average */
   double row_decades; /* over which the rows are scaled at random, in the matrix and in b */
   double column_decades;
-} Plate;
+} WildPlate;
 
 typedef struct {
   Mat A; /* plain AIJ */
@@ -28,7 +28,7 @@ static inline double RandomScale(double decades, int seed, PetscInt index)
   return pow(10, decades * (Uniform(seed, index, 0) - 0.5));
 }
 
-static inline PetscErrorCode SetPlateRow(Plate plate, PetscInt row, Problem *problem)
+static inline PetscErrorCode SetPlateRow(WildPlate plate, PetscInt row, Problem *problem)
 {
   const int m = plate.edge, i = (int)row / m, j = (int)row % m;
   const double scale = RandomScale(plate.row_decades, 11, row);
@@ -55,7 +55,7 @@ static inline PetscErrorCode SetPlateRow(Plate plate, PetscInt row, Problem *pro
   return 0;
 }
 
-static inline PetscErrorCode MakePlate(Plate plate, Problem *problem)
+static inline PetscErrorCode MakeWildPlate(WildPlate plate, Problem *problem)
 {
   const PetscInt rows = (PetscInt)plate.edge * plate.edge;
   PetscInt first, end;

@@ -229,21 +229,22 @@ static PetscErrorCode Iterate(KSP ksp)
   }
 }
 
-/* The host compares the matrix with its mirror while the device iterates. If they differed, the solve is done again. */
+/* The host compares the matrix with its mirror while the device iterates. If they differed, the solve is done again.
+   A smoother takes no norm and promises no solution, and is spared a comparison that would outlast it. */
 static PetscErrorCode SolveAndStore(KSP ksp, Audit *audit)
 {
   Krylov *krylov = ksp->data;
   System *system = &krylov->system;
   const size_t earlier_history = ksp->res_hist_len;
-  PetscBool mirrored, was_stale = PETSC_FALSE;
+  PetscBool audited = PETSC_FALSE, was_stale;
   Mat A;
 
   PetscFunctionBegin;
   PetscCall(KSPGetOperators(ksp, &A, NULL));
-  PetscCall(MatIsOperator(A, &mirrored));
-  if (mirrored) PetscCall(OperatorAuditBegin(A, audit));
+  if (ksp->normtype != KSP_NORM_NONE) PetscCall(MatIsOperator(A, &audited));
+  if (audited) PetscCall(OperatorAuditBegin(A, audit));
   PetscCall(Iterate(ksp));
-  if (mirrored) PetscCall(OperatorAuditEnd(audit, &was_stale));
+  PetscCall(OperatorAuditEnd(audit, &was_stale));
   if (was_stale) {
     ksp->its = 0;
     ksp->reason = KSP_CONVERGED_ITERATING;
