@@ -272,7 +272,7 @@ static PetscErrorCode random_lives_agree_with_aij_or_end_with_the_remedy(void)
 
   for (int seed = 0; seed < SEQUENCES; seed++) {
     Step *steps[STEPS];
-    PetscBool refused;
+    PetscBool refused = PETSC_FALSE;
 
     for (int i = 0; i < STEPS; i++) steps[i] = choices[(int)(COUNT(choices) * Uniform(seed, i, 0))];
     PetscCall(Live(steps, STEPS, &refused));

@@ -11,6 +11,7 @@ static inline PetscErrorCode BlockOf(Mat A, int off_diagonal, Mat *block)
   PetscBool aij, baij;
   Mat blocks[2] = {A, NULL};
 
+  *block = NULL;
   PetscCall(PetscObjectBaseTypeCompare((PetscObject)A, MATMPIAIJ, &aij));
   PetscCall(PetscObjectBaseTypeCompare((PetscObject)A, MATMPIBAIJ, &baij));
   if (aij) PetscCall(MatMPIAIJGetSeqAIJ(A, &blocks[0], &blocks[1], NULL));
@@ -27,6 +28,7 @@ static inline PetscErrorCode RawValues(Mat block, PetscScalar **values, PetscInt
   PetscMemType memory;
   MatInfo info;
 
+  *count = 0;
   PetscCall(MatGetInfo(block, MAT_LOCAL, &info));
   *count = (PetscInt)info.nz_used;
   PetscCall(PetscObjectTypeCompare((PetscObject)block, MATSEQBAIJ, &baij));
@@ -40,7 +42,7 @@ static inline PetscErrorCode RawValues(Mat block, PetscScalar **values, PetscInt
 /* Scales all values by a little, on every rank; or halves one, on the last rank. */
 static inline PetscErrorCode WriteUncounted(Mat A, int off_diagonal, Touch touch, int seed)
 {
-  PetscScalar *values;
+  PetscScalar *values = NULL;
   PetscInt count;
   Mat block;
 

@@ -137,8 +137,8 @@ static PetscErrorCode AskThePlugin(const System *system, Work *work, PetscReal s
    plugin's check out, but for rounding: the trial's type of matrix may not have kept every entry. */
 static PetscErrorCode Judge(const System *system, Work *work, Vec x, Trial *trial)
 {
-  PetscReal scale, norm, plain, checked;
-  PetscBool finite, converged;
+  PetscReal scale, norm, plain, checked = 0;
+  PetscBool finite, converged = PETSC_FALSE;
   Vec r;
 
   PetscFunctionBegin;

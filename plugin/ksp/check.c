@@ -153,7 +153,7 @@ static PetscReal NextTarget(PetscReal from, PetscReal excess, PetscBool restart)
 
 PetscErrorCode CheckSolution(Check *check, const Scalar *x, PetscReal estimate, Recourse recourse, CheckVerdict *verdict)
 {
-  PetscReal norm, needed, wanted, multiple;
+  PetscReal norm, needed = 0, wanted = 0, multiple = 0;
 
   PetscFunctionBegin;
   PetscCall(SystemResidual(check->system, check->b, x, check->scratch[0]));

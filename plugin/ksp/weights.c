@@ -92,7 +92,7 @@ static PetscErrorCode MeasureRows(RowWeights *rows, System *system, Scalar *size
 {
   Space *space = &system->space;
   Arena *arena = &rows->arena;
-  PetscReal smallest, largest;
+  PetscReal smallest = 1, largest = 1;
 
   PetscFunctionBegin;
   if (system->resident_operator) {

@@ -76,7 +76,7 @@ static void NoteUncountedChange(MatMirror *mirror)
 
 PetscErrorCode MatMirrorFinishComparing(MatMirror *mirror, Checksum *host)
 {
-  PetscBool same;
+  PetscBool same = PETSC_FALSE;
 
   PetscFunctionBegin;
   PetscCall(HasSameChecksum(mirror, host, &same));
