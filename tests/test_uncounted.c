@@ -261,6 +261,24 @@ static PetscErrorCode an_error_within_a_solve_hides_no_later_change(void)
   return MatDestroy(&model);
 }
 
+/* Within a solve, products leave the comparison of lent arrays to the solve. */
+static PetscErrorCode products_follow_lent_arrays_after_an_error_within_a_solve(void)
+{
+  for (int m = 0; m < COUNT(methods); m++) {
+    Twins t = {0};
+
+    PetscCall(Lend("gpuaij", &t.G));
+    PetscCall(NewKSP(t.G, &t.ksp, "-ksp_type %s", methods[m]));
+    PetscCall(ExpectSolved(t.ksp, t.G));
+    PetscCall(KSPMonitorSet(t.ksp, Interrupt, NULL, NULL));
+    EXPECT_ERROR(KSPSolve(t.ksp, NULL, NULL), "interrupted");
+    PetscCall(WriteUncounted(t.G, 0, TOUCH_ONE, 1));
+    PetscCall(ExpectProductsOfItsValues(t.G));
+    PetscCall(TwinsDestroy(&t));
+  }
+  return 0;
+}
+
 /* COO assembly adds on the device, and then overwrites the host's values with the sums. */
 static PetscErrorCode added_coo_values_keep_an_uncounted_change(void)
 {
@@ -347,8 +365,8 @@ static PetscErrorCode a_solve_compares_the_values_once_and_copies_nothing(void)
   return TwinsDestroy(&(Twins){both[0], both[1]});
 }
 
-MAIN(CASE(an_error_within_a_solve_hides_no_later_change), CASE(added_coo_values_keep_an_uncounted_change),
-     CASE(solves_see_what_a_raw_pointer_wrote), CASE(solves_see_what_was_written_to_sbaij),
+MAIN(CASE(an_error_within_a_solve_hides_no_later_change), CASE(products_follow_lent_arrays_after_an_error_within_a_solve),
+     CASE(added_coo_values_keep_an_uncounted_change), CASE(solves_see_what_a_raw_pointer_wrote), CASE(solves_see_what_was_written_to_sbaij),
      CASE(solves_see_new_values_in_the_blocks_of_a_hard_coded_aij), CASE(solves_see_what_was_written_to_lent_arrays),
      CASE(bare_products_follow_and_a_shift_hides_nothing), CASE(solves_see_a_gathered_matrix_that_is_filled_again),
      CASE(solves_see_the_real_part_of_baij), CASE(a_factor_is_built_from_the_true_values),

@@ -68,10 +68,8 @@ static PetscErrorCode PCPreSolve_GPUCholesky(PC pc, KSP ksp, Vec b, Vec x)
 
 static PetscErrorCode PCPostSolve_GPUCholesky(PC pc, KSP ksp, Vec b, Vec x)
 {
-  PetscFunctionBegin;
-  PetscCall(PCPostSolve_Audit(pc, ksp, b, x));
-  PetscCall(SetPreconditions(pc, PETSC_FALSE));
-  PetscFunctionReturn(PETSC_SUCCESS);
+  (void)ksp, (void)b, (void)x;
+  return SetPreconditions(pc, PETSC_FALSE);
 }
 
 static PetscErrorCode EndApply(PC pc, Mat F, PetscErrorCode error)

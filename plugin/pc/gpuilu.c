@@ -276,7 +276,6 @@ static PetscErrorCode Create(PC pc, PetscBool cholesky)
   pc->ops->setup = PCSetUp_GPUILU;
   pc->ops->setuponblocks = PCSetUpOnBlocks_GPUILU;
   pc->ops->presolve = PCPreSolve_GPUILU;
-  pc->ops->postsolve = PCPostSolve_Audit;
   pc->ops->applysymmetricleft = pc->ops->applysymmetricright = PCApplySymmetric_GPUILU;
   pc->ops->apply = PCApply_GPUILU;
   pc->ops->applytranspose = PCApplyTranspose_GPUILU;

@@ -1,35 +1,82 @@
-/* Audits a gpuaij operator for PETSc's own Krylov methods, and repeats a solve that ran on a stale mirror. */
+/* Audits a gpuaij operator for PETSc's own Krylov methods, and repeats a solve that ran on a stale mirror.
+
+   An audit's threads must stop before the application gets its matrix back, and PETSc calls no postsolve after an error.
+   So the presolve puts KSPSolve_Audited() in the place of the method's solve, for one call. */
 #include "solve_audit.h"
 #include "plugin/attach.h"
 #include "plugin/mat/operator.h"
-#include "plugin/mat/subtype.h"
+#include "plugin/ranks.h"
 #include <petsc/private/kspimpl.h>
-#include <petsc/private/pcimpl.h>
 
-static PetscErrorCode AuditDestroy(DestroyContext context)
+typedef struct {
+  PetscErrorCode (*solve)(KSP);
+} Method;
+
+static PetscErrorCode MethodDestroy(DestroyContext context)
 {
-  Audit *audit = DESTROYED_POINTER(context);
+  Method *method = DESTROYED_POINTER(context);
 
   PetscFunctionBegin;
-  PetscCall(PetscFree(audit));
+  PetscCall(PetscFree(method));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static PetscErrorCode KSPGetAudit(KSP ksp, Audit **audit)
+static PetscErrorCode KSPGetMethod(KSP ksp, Method **method)
 {
-  return Attached((PetscObject)ksp, "GpuaijSolveAudit", sizeof **audit, AuditDestroy, audit);
+  return Attached((PetscObject)ksp, "GpuaijAuditedMethod", sizeof **method, MethodDestroy, method);
 }
 
-/* Under -mat_seqaij_type a plain parallel matrix has blocks of our type. If an error ended the solve, nothing would stop an
-   audit's threads before that matrix was destroyed, so its blocks are compared at once. */
-static PetscErrorCode CompareBlocks(Mat A)
+/* Under -mat_seqaij_type a plain parallel matrix has blocks of our type. */
+static PetscErrorCode MultipliesByMirror(Mat A, PetscBool *does)
 {
   Halves h;
 
   PetscFunctionBegin;
+  PetscCall(PetscObjectTypeCompareAny((PetscObject)A, does, MATSEQAIJGPU, MATMPIAIJGPU, ""));
+  if (*does) PetscFunctionReturn(PETSC_SUCCESS);
   PetscCall(MatGetHalves(A, &h));
-  for (int i = 0; i < 2 && h.half[i]; i++)
-    if (MatHasOurProduct(h.half[i])) PetscCall(MatMirrorCompareBlock(A, h.half[i]));
+  if (!h.half[1]) PetscFunctionReturn(PETSC_SUCCESS);
+  PetscCall(PetscObjectTypeCompare((PetscObject)h.half[0], MATSEQAIJGPU, does));
+  PetscCall(OnAnyRank(PetscObjectComm((PetscObject)A), *does, does));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode SolveInAudit(KSP ksp, Audit *audit)
+{
+  const size_t earlier_history = ksp->res_hist_len;
+  PetscBool audited, was_stale;
+  Mat A;
+
+  PetscFunctionBegin;
+  PetscCall(KSPGetOperators(ksp, &A, NULL));
+  PetscCall(MultipliesByMirror(A, &audited));
+  if (audited) PetscCall(OperatorAuditBegin(A, audit));
+  if (audited) PetscCall(DeviceCheck(PetscObjectComm((PetscObject)ksp), "mirroring a matrix"));
+  PetscUseTypeMethod(ksp, solve);
+  PetscCall(OperatorAuditEnd(audit, &was_stale));
+  if (!was_stale) PetscFunctionReturn(PETSC_SUCCESS);
+
+  PetscCall(PetscInfo(ksp, "The matrix's values had changed; solving again with the new ones\n"));
+  /* The caller's guess is gone, and a converged solution takes its place. */
+  if (ksp->guess_zero || ksp->reason < 0) PetscCall(VecSet(ksp->vec_sol, 0));
+  ksp->its = 0;
+  ksp->reason = KSP_CONVERGED_ITERATING;
+  ksp->res_hist_len = earlier_history;
+  PetscUseTypeMethod(ksp, solve);
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode KSPSolve_Audited(KSP ksp)
+{
+  Audit audit = {0};
+  Method *method;
+
+  PetscFunctionBegin;
+  PetscCall(KSPGetMethod(ksp, &method));
+  ksp->ops->solve = method->solve;
+  const PetscErrorCode error = SolveInAudit(ksp, &audit);
+  PetscCall(OperatorAuditCancel(&audit));
+  PetscCall(error);
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -37,60 +84,15 @@ static PetscErrorCode CompareBlocks(Mat A)
    may run thousands of times within one solve. */
 PetscErrorCode PCPreSolve_Audit(PC pc, KSP ksp, Vec b, Vec x)
 {
-  PetscBool resident, ours;
-  Device *device;
-  Audit *audit;
+  PetscBool resident;
+  Method *method;
 
   PetscFunctionBegin;
-  (void)b, (void)x;
-  PetscCall(KSPGetAudit(ksp, &audit));
-  *audit = (Audit){0};
+  (void)pc, (void)b, (void)x;
   PetscCall(PetscStrbeginswith(((PetscObject)ksp)->type_name, "gpu", &resident));
-  if (resident || ksp->normtype == KSP_NORM_NONE) PetscFunctionReturn(PETSC_SUCCESS);
-  PetscCall(PetscObjectTypeCompareAny((PetscObject)pc->mat, &ours, MATSEQAIJGPU, MATMPIAIJGPU, ""));
-  PetscCall(ours ? OperatorAuditBegin(pc->mat, audit) : CompareBlocks(pc->mat));
-  /* PETSc's solve may end in an error that nothing here hears of, and no later wait may then return to this array. */
-  PetscCall(DeviceGet(&device));
-  device->idle_work = NULL;
-  const PetscErrorCode error = DeviceCheck(PetscObjectComm((PetscObject)ksp), "mirroring a matrix");
-  if (error) PetscCall(OperatorAuditCancel(audit));
-  PetscCall(error);
-  PetscFunctionReturn(PETSC_SUCCESS);
-}
-
-/* As KSPSolve() does, this takes out of b what no x can reach. The caller's guess is gone; a converged x takes its place. */
-static PetscErrorCode SolveAgain(KSP ksp, Mat A, Vec b, Vec x)
-{
-  MatNullSpace null_space;
-  Vec reachable;
-
-  PetscFunctionBegin;
-  PetscCall(PetscInfo(ksp, "The matrix's values had changed without a new state; solving again with the new ones\n"));
-  PetscCall((ksp->transpose_solve ? MatGetNullSpace : MatGetTransposeNullSpace)(A, &null_space));
-  PetscCall(VecDuplicate(b, &reachable));
-  PetscCall(VecCopy(b, reachable));
-  if (null_space) PetscCall(MatNullSpaceRemove(null_space, reachable));
-  if (ksp->guess_zero || ksp->reason < 0) PetscCall(VecSet(x, 0));
-  if (ksp->res_hist_reset) ksp->res_hist_len = 0;
-  ksp->reason = KSP_CONVERGED_ITERATING;
-  ksp->vec_rhs = reachable;
-  const PetscErrorCode error = ksp->ops->solve(ksp);
-  ksp->vec_rhs = b;
-  PetscCall(VecDestroy(&reachable));
-  PetscCall(error);
-  ksp->totalits += ksp->its;
-  PetscCall(KSPConvergedReasonViewFromOptions(ksp));
-  PetscFunctionReturn(PETSC_SUCCESS);
-}
-
-PetscErrorCode PCPostSolve_Audit(PC pc, KSP ksp, Vec b, Vec x)
-{
-  PetscBool stale;
-  Audit *audit;
-
-  PetscFunctionBegin;
-  PetscCall(KSPGetAudit(ksp, &audit));
-  PetscCall(OperatorAuditEnd(audit, &stale));
-  if (stale) PetscCall(SolveAgain(ksp, pc->mat, b, x));
+  if (resident || ksp->normtype == KSP_NORM_NONE || ksp->ops->solve == KSPSolve_Audited) PetscFunctionReturn(PETSC_SUCCESS);
+  PetscCall(KSPGetMethod(ksp, &method));
+  method->solve = ksp->ops->solve;
+  ksp->ops->solve = KSPSolve_Audited;
   PetscFunctionReturn(PETSC_SUCCESS);
 }

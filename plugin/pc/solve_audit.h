@@ -1,7 +1,6 @@
-/* Audits a gpuaij operator for PETSc's own Krylov methods. Only a preconditioner is told where their solves begin and end. */
+/* Audits a gpuaij operator for PETSc's own Krylov methods. Only a preconditioner is told where their solves begin. */
 #pragma once
 #include "plugin/compat.h"
 
-/* For a preconditioner's presolve and postsolve. */
+/* For a preconditioner's presolve. */
 PetscErrorCode PCPreSolve_Audit(PC pc, KSP ksp, Vec b, Vec x);
-PetscErrorCode PCPostSolve_Audit(PC pc, KSP ksp, Vec b, Vec x);
