@@ -233,6 +233,25 @@ static PetscErrorCode in_krylov_methods(void)
   return 0;
 }
 
+/* The first transposed application allocates. Ranks that did not fail can only name the operation. */
+static PetscErrorCode in_petscs_krylov_methods(void)
+{
+  Objects o = {0};
+
+  PetscCall(StartWatching());
+  PetscCall(RandomMatrix((Shape){.rows = 60}, &o.t.A));
+  PetscCall(NewKSP(o.t.A, &o.t.ksp, "-ksp_type gmres -pc_type gpuilu"));
+  PetscCall(MatCreateVecs(o.t.A, &o.x, &o.b));
+  PetscCall(FillVector(o.b, 1));
+  PetscCall(KSPSolve(o.t.ksp, o.b, o.x));
+  watch.countdown = rank == ranks - 1;
+  EXPECT_ERROR(KSPSolveTranspose(o.t.ksp, o.b, o.x), "while applying a factor");
+  PetscCall(VecDestroy(&o.b));
+  PetscCall(VecDestroy(&o.x));
+  PetscCall(TwinsDestroy(&o.t));
+  return 0;
+}
+
 static PetscErrorCode in_colouring(void)
 {
   return FailEachAllocation((Work){Color});
@@ -245,4 +264,5 @@ static PetscErrorCode in_assembly(void)
   return 0;
 }
 
-MAIN(CASE(in_products), CASE(in_incomplete_factors), CASE(in_cholesky), CASE(in_krylov_methods), CASE(in_colouring), CASE(in_assembly))
+MAIN(CASE(in_products), CASE(in_incomplete_factors), CASE(in_cholesky), CASE(in_krylov_methods), CASE(in_petscs_krylov_methods),
+     CASE(in_colouring), CASE(in_assembly))

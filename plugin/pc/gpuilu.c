@@ -8,6 +8,7 @@
 #include "plugin/coloring/coloring.h"
 #include "plugin/ranks.h"
 #include "solve_audit.h"
+#include <petsc/private/kspimpl.h>
 
 static PetscErrorCode GetLocalMatrix(PC pc, Mat *local)
 {
@@ -94,6 +95,7 @@ static PetscErrorCode PCSetUp_GPUILU(PC pc)
   PetscCall(PCFactorSetUpMatSolverType_GPUILU(pc));
   PetscCall(GetLocalMatrix(pc, &local));
   PetscCall(FactorShareErrors(comm, FactorLocal(pc, local), "factoring"));
+  PetscCall(OnAnyRank(comm, ilu->unconfirmed != 0, &ilu->any_unconfirmed));
 
   PetscCall(MatSeeParts(pc->pmat, PARTS_DIAGONAL, &ilu->factored));
   PetscCall(IncompleteShareFailure((PetscObject)pc, ilu->factor->data, &ilu->failure, ilu->message));
@@ -126,28 +128,42 @@ static PetscErrorCode PCSetUpOnBlocks_GPUILU(PC pc)
 }
 
 /* A refactorization is quicker than a pass over the host's values. So if the set-up found the mirror current, the first use
-   of the factor checks that it truly was. */
+   of the factor checks that it truly was. Later uses within a solve need no reduction, as the solve began with FollowBlock(). */
 static PetscErrorCode PrepareToApply(PC pc)
 {
+  MPI_Comm comm = PetscObjectComm((PetscObject)pc);
   PC_GPUILU *ilu = pc->data;
   PetscBool stale;
 
   PetscFunctionBegin;
-  if (pc->reusepreconditioner) PetscFunctionReturn(PETSC_SUCCESS);
-  PetscCall(MatPartsChanged(PETSC_COMM_SELF, pc->pmat, PARTS_DIAGONAL, &ilu->factored, &stale));
-  PetscCall(OnAnyRank(PetscObjectComm((PetscObject)pc), stale || ilu->unconfirmed, &stale)); /* one reduction in the usual case */
-  if (!stale) PetscFunctionReturn(PETSC_SUCCESS);
-  PetscCall(FollowBlock(pc));
-  PetscCall(MatConfirmDiagonalBlock(PetscObjectComm((PetscObject)pc), pc->pmat, &ilu->unconfirmed, &stale));
-  if (stale) PetscCall(PCSetUp_GPUILU(pc));
+  if (ilu->use == USE_UNKNOWN) PetscCall(FollowBlock(pc));
+  if (pc->reusepreconditioner || !ilu->any_unconfirmed) PetscFunctionReturn(PETSC_SUCCESS);
+  PetscCall(MatConfirmDiagonalBlock(comm, pc->pmat, &ilu->unconfirmed, &stale));
+  PetscCall(stale ? PCSetUp_GPUILU(pc) : OnAnyRank(comm, ilu->unconfirmed != 0, &ilu->any_unconfirmed));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
 static PetscErrorCode PCPreSolve_GPUILU(PC pc, KSP ksp, Vec b, Vec x)
 {
+  PC_GPUILU *ilu = pc->data;
+
   PetscFunctionBegin;
+  ilu->use = KSPTypeIterates(((PetscObject)ksp)->type_name) ? USE_PRECONDITIONER : USE_DIRECT;
+  ilu->held_error = PETSC_SUCCESS;
   if (pc->setupcalled) PetscCall(PrepareToApply(pc));
   PetscCall(PCPreSolve_Audit(pc, ksp, b, x));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode PCPostSolve_GPUILU(PC pc, KSP ksp, Vec b, Vec x)
+{
+  PC_GPUILU *ilu = pc->data;
+
+  PetscFunctionBegin;
+  (void)b, (void)x;
+  ilu->use = USE_UNKNOWN;
+  if (ksp->reason == KSP_DIVERGED_NANORINF)
+    PetscCall(FactorShareErrors(PetscObjectComm((PetscObject)pc), ilu->held_error, "applying a factor"));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -157,17 +173,48 @@ static PetscErrorCode PCApplySymmetric_GPUILU(PC pc, Vec b, Vec x)
   return FactorRefuse(PetscObjectComm((PetscObject)pc), REFUSED_SYMMETRIC_SIDE, PETSC_TRUE);
 }
 
+/* VecSet() is collective, and would leave this rank alone with cached norms. */
+static PetscErrorCode FillPartWithInfinity(Vec x)
+{
+  PetscScalar *values;
+  PetscInt rows;
+
+  PetscFunctionBegin;
+  PetscCall(VecGetLocalSize(x, &rows));
+  PetscCall(VecGetArrayWrite(x, &values));
+  for (PetscInt i = 0; i < rows; i++) values[i] = INFINITY;
+  PetscCall(VecRestoreArrayWrite(x, &values));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+/* To share errors would cost an iteration one more reduction. Instead a rank that fails says why and answers with
+   infinities, which the next norm carries to all ranks. */
+static PetscErrorCode ApplyInIteration(PC_GPUILU *ilu, PetscBool transposed, Vec b, Vec x)
+{
+  PetscFunctionBegin;
+  const PetscErrorCode error = IncompleteSolve(PETSC_COMM_SELF, ilu->factor->data, transposed, b, x);
+  if (!error) PetscFunctionReturn(PETSC_SUCCESS);
+  ilu->held_error = error;
+  PetscCall(FillPartWithInfinity(x));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
 static PetscErrorCode Apply(PC pc, PetscBool transposed, Vec b, Vec x)
 {
+  MPI_Comm comm = PetscObjectComm((PetscObject)pc);
   PC_GPUILU *ilu = pc->data;
+  PetscMPIInt ranks;
 
   PetscFunctionBegin;
   PetscCall(PrepareToApply(pc));
+  PetscCallMPI(MPI_Comm_size(comm, &ranks));
   if (ilu->failure) {
     pc->failedreason = PC_FACTOR_NUMERIC_ZEROPIVOT;
     PetscCall(VecSet(x, INFINITY));
+  } else if (ilu->use == USE_PRECONDITIONER && ranks > 1) {
+    PetscCall(ApplyInIteration(ilu, transposed, b, x));
   } else {
-    PetscCall(IncompleteSolve(PetscObjectComm((PetscObject)pc), ilu->factor->data, transposed, b, x));
+    PetscCall(IncompleteSolve(comm, ilu->factor->data, transposed, b, x));
   }
   PetscFunctionReturn(PETSC_SUCCESS);
 }
@@ -276,6 +323,7 @@ static PetscErrorCode Create(PC pc, PetscBool cholesky)
   pc->ops->setup = PCSetUp_GPUILU;
   pc->ops->setuponblocks = PCSetUpOnBlocks_GPUILU;
   pc->ops->presolve = PCPreSolve_GPUILU;
+  pc->ops->postsolve = PCPostSolve_GPUILU;
   pc->ops->applysymmetricleft = pc->ops->applysymmetricright = PCApplySymmetric_GPUILU;
   pc->ops->apply = PCApply_GPUILU;
   pc->ops->applytranspose = PCApplyTranspose_GPUILU;

@@ -2,6 +2,7 @@
 #pragma once
 #include "incomplete.h"
 #include "plugin/mat/parts.h"
+#include "use.h"
 #include <petsc/private/pcimpl.h>
 
 typedef struct {
@@ -13,11 +14,15 @@ typedef struct {
   PetscBool reuse_ordering;
   PetscBool settings_changed;
 
-  Mat factor;             /* of this rank's diagonal block */
-  PartsSeen factored;     /* that block, when it was factored */
-  PetscInt64 unconfirmed; /* the version of its values, until they have been compared with the host's */
+  Mat factor;                /* of this rank's diagonal block */
+  PartsSeen factored;        /* that block, when it was factored */
+  PetscInt64 unconfirmed;    /* the version of its values, until they have been compared with the host's */
+  PetscBool any_unconfirmed; /* on any rank */
   MatFactorError failure;
   char message[FAILURE_MESSAGE_BYTES];
+
+  FactorUse use;             /* by the KSPSolve() that is running; unknown outside one */
+  PetscErrorCode held_error; /* that an application in that solve met on this rank */
 } PC_GPUILU;
 
 PetscErrorCode PCSetFromOptions_GPUILU(PC pc, OptionItems PetscOptionsObject);
