@@ -287,8 +287,42 @@ static PetscErrorCode an_iteration_around_a_singular_factor_does_not_converge_wi
   return 0;
 }
 
-MAIN(CASE(a_floating_body_fails_as_singular), CASE(long_rows_may_leave_more_rounding),
-     CASE(a_held_body_is_solved_whatever_its_penalty_and_units), CASE(inblocks_solves_what_has_a_solution_and_rejects_the_rest),
-     CASE(an_attached_null_space_needs_no_option), CASE(a_penalty_row_does_not_hide_a_floating_part),
-     CASE(no_shift_passes_another_matrixs_solution_off_as_a_direct_solve), CASE(every_column_of_a_dense_solve_is_checked),
-     CASE(behind_petscs_cholesky_a_rejection_is_an_error), CASE(an_iteration_around_a_singular_factor_does_not_converge_without_a_solution))
+/* The first field is the whole plate, and so is the one subdomain. Either gets a load that is out of balance. */
+static PetscErrorCode a_part_is_checked_unless_an_iteration_lies_around_it(void)
+{
+  const char *const parts[] = {
+      "-pc_type fieldsplit -fieldsplit_0_ksp_type preonly -fieldsplit_0_pc_type gpucholesky -fieldsplit_0_pc_factor_shift_type inblocks "
+      "-fieldsplit_1_ksp_type preonly -fieldsplit_1_pc_type jacobi",
+      "-pc_type bjacobi -pc_bjacobi_blocks 1 -sub_ksp_type preonly -sub_pc_type gpucholesky -sub_pc_factor_shift_type inblocks"};
+
+  for (int i = 0; i < 2 * COUNT(parts); i++) {
+    KSPConvergedReason reason;
+    PetscInt first, end;
+    char options[400];
+    System s;
+
+    (void)snprintf(options, sizeof options, "-ksp_type %s -ksp_max_it 2 %s", i % 2 ? "richardson" : "preonly", parts[i / 2]);
+    PetscCall(SystemCreate((Plate){12, 2}, options, &s));
+    PetscCall(MatGetOwnershipRange(s.A, &first, &end));
+    for (int field = 0; i < 2 && field < 2; field++) {
+      IS rows;
+
+      PetscCall(ISCreateStride(PETSC_COMM_WORLD, field ? 0 : end - first, first, 1, &rows));
+      PetscCall(PCFieldSplitSetIS(PCOf(s.ksp), field ? "1" : "0", rows));
+      PetscCall(ISDestroy(&rows));
+    }
+    PetscCall(LoadUniformly(&s));
+    PetscCall(KSPSolve(s.ksp, s.b, s.x));
+    PetscCall(KSPGetConvergedReason(s.ksp, &reason));
+    EXPECT(reason == (i % 2 ? KSP_DIVERGED_ITS : KSP_DIVERGED_PC_FAILED), "case %d ended by %s", i, KSPConvergedReasons[reason]);
+    PetscCall(SystemDestroy(&s));
+  }
+  return 0;
+}
+
+MAIN(CASE(a_part_is_checked_unless_an_iteration_lies_around_it), CASE(a_floating_body_fails_as_singular),
+     CASE(long_rows_may_leave_more_rounding), CASE(a_held_body_is_solved_whatever_its_penalty_and_units),
+     CASE(inblocks_solves_what_has_a_solution_and_rejects_the_rest), CASE(an_attached_null_space_needs_no_option),
+     CASE(a_penalty_row_does_not_hide_a_floating_part), CASE(no_shift_passes_another_matrixs_solution_off_as_a_direct_solve),
+     CASE(every_column_of_a_dense_solve_is_checked), CASE(behind_petscs_cholesky_a_rejection_is_an_error),
+     CASE(an_iteration_around_a_singular_factor_does_not_converge_without_a_solution))

@@ -48,11 +48,13 @@ static PetscErrorCode PCSetUpOnBlocks_GPUCholesky(PC pc)
 
 static PetscErrorCode SetPreconditions(PC pc, PetscBool iterating)
 {
+  PetscBool inner;
   Mat F;
 
   PetscFunctionBegin;
   PetscCall(PCFactorGetMatrix(pc, &F));
-  ((Exact *)F->data)->preconditions = (PetscBool)(iterating || FactorIsInnerSolver((PetscObject)F));
+  PetscCall(FactorIsInnerSolver((PetscObject)F, &inner));
+  ((Exact *)F->data)->preconditions = (PetscBool)(iterating || inner);
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 

@@ -154,10 +154,12 @@ PetscErrorCode ExactDescribeRejection(Exact *exact, const char prefix[])
 {
   PetscFunctionBegin;
   if (exact->info.shifttype == MAT_SHIFT_INBLOCKS)
-    PetscCall(SAY(exact,
-                  "the matrix is singular, and the right-hand side has no solution (relative residual %.1e). Impose a boundary condition, "
-                  "or take the null space out of the right-hand side with MatNullSpaceRemove()",
-                  exact->residual));
+    PetscCall(
+        SAY(exact,
+            "the matrix is singular, and the right-hand side has no solution (relative residual %.1e). Impose a boundary condition, "
+            "or take the null space out of the right-hand side with MatNullSpaceRemove()%s",
+            exact->residual,
+            strstr(prefix, "fieldsplit_") ? ". If a Krylov method lies around the fieldsplit, name it with its -ksp_type option" : ""));
   else
     PetscCall(SAY(exact,
                   "the matrix is singular or indefinite, and its shifted factor solves another system (relative residual %.1e). Such a "

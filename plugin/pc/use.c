@@ -7,11 +7,9 @@ PetscBool KSPTypeIterates(const char type[])
   return (PetscBool)(strcmp(type, "preonly") != 0 && strcmp(type, "none") != 0);
 }
 
-static PetscBool PrefixHas(PetscObject object, const char word[])
+static PetscBool HasWordAt(const char prefix[], size_t at, const char word[])
 {
-  for (const char *found = object->prefix; found && (found = strstr(found, word)); found++)
-    if (found == object->prefix || found[-1] == '_') return PETSC_TRUE;
-  return PETSC_FALSE;
+  return (PetscBool)((at == 0 || prefix[at - 1] == '_') && strncmp(prefix + at, word, strlen(word)) == 0);
 }
 
 PetscBool FactorIsCoarseSolver(PetscObject object)
@@ -19,19 +17,46 @@ PetscBool FactorIsCoarseSolver(PetscObject object)
   return (PetscBool)(object->prefix && strstr(object->prefix, "mg_coarse_"));
 }
 
-PetscBool FactorIsInnerSolver(PetscObject object)
+/* By the -ksp_type under the first `length` characters of the object's prefix. */
+static PetscErrorCode UseInOptions(PetscObject object, size_t length, FactorUse *use)
 {
-  return (PetscBool)(FactorIsCoarseSolver(object) || PrefixHas(object, "mg_levels_") || PrefixHas(object, "sub_"));
+  char prefix[PETSC_MAX_OPTION_NAME] = "", type[256] = "";
+
+  PetscFunctionBegin;
+  if (length) PetscCall(PetscStrncpy(prefix, object->prefix, PetscMin(length + 1, sizeof prefix)));
+  PetscCall(PetscOptionsGetString(object->options, prefix, "-ksp_type", type, sizeof type, NULL));
+  *use = !type[0] ? USE_UNKNOWN : KSPTypeIterates(type) ? USE_PRECONDITIONER : USE_DIRECT;
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+/* Under preonly, a single subdomain or a full Schur factorization is a direct solver. Where the options name no method,
+   subdomains are taken to lie under an iteration, and fields are not. */
+PetscErrorCode FactorIsInnerSolver(PetscObject object, PetscBool *inner)
+{
+  const char *prefix = object->prefix ? object->prefix : "";
+  PetscBool subdomain = PETSC_FALSE, unnamed = PETSC_FALSE;
+
+  PetscFunctionBegin;
+  *inner = (PetscBool)(FactorIsCoarseSolver(object) || strstr(prefix, "mg_levels_"));
+  for (size_t at = 0; prefix[at] && !*inner; at++) {
+    FactorUse outer;
+
+    if (HasWordAt(prefix, at, "sub_")) subdomain = PETSC_TRUE;
+    else if (!HasWordAt(prefix, at, "fieldsplit_")) continue;
+    PetscCall(UseInOptions(object, at, &outer));
+    if (outer == USE_UNKNOWN) unnamed = PETSC_TRUE;
+    *inner = (PetscBool)(outer == USE_PRECONDITIONER || (subdomain && unnamed));
+  }
+  PetscFunctionReturn(PETSC_SUCCESS);
 }
 
 PetscErrorCode FactorGetUse(PetscObject object, FactorUse *use)
 {
-  char type[256] = "";
+  PetscBool inner;
 
   PetscFunctionBegin;
-  PetscCall(PetscOptionsGetString(object->options, object->prefix, "-ksp_type", type, sizeof type, NULL));
-  if (FactorIsInnerSolver(object)) *use = USE_PRECONDITIONER;
-  else if (!type[0]) *use = USE_UNKNOWN;
-  else *use = KSPTypeIterates(type) ? USE_PRECONDITIONER : USE_DIRECT;
+  PetscCall(FactorIsInnerSolver(object, &inner));
+  if (inner) *use = USE_PRECONDITIONER;
+  else PetscCall(UseInOptions(object, object->prefix ? strlen(object->prefix) : 0, use));
   PetscFunctionReturn(PETSC_SUCCESS);
 }

@@ -9,7 +9,7 @@ typedef enum { USE_UNKNOWN, USE_DIRECT, USE_PRECONDITIONER } FactorUse;
 PetscBool KSPTypeIterates(const char type[]);
 PetscBool FactorIsCoarseSolver(PetscObject object);
 
-/* A level of multigrid, or a subdomain of block Jacobi or Schwarz: by design only a part of a preconditioner. */
-PetscBool FactorIsInnerSolver(PetscObject object);
+/* Whether the object is only a part of a preconditioner: a level of multigrid, or a subdomain or field under an iteration. */
+PetscErrorCode FactorIsInnerSolver(PetscObject object, PetscBool *inner);
 
 PetscErrorCode FactorGetUse(PetscObject object, FactorUse *use);
