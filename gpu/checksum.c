@@ -4,6 +4,8 @@
 
 enum {
   WORD_BYTES = sizeof(uint64_t),
+  LINE_WORDS = 8,
+  PREFETCH_BYTES = 4096,      /* the processor does not prefetch across pages by itself, and one core then reads half as fast */
   PIECE_BYTES = 1 << 17,      /* what a thread takes at a time, and so how long the last one keeps the others waiting */
   BYTES_PER_HELPER = 1 << 19, /* a helper takes about as long to start as half of this takes to read */
   SAMPLE_WORDS = 256,         /* which miss a change of every 27th value, such as a stencil's diagonal, once in 15,000 times */
@@ -21,7 +23,12 @@ static uint64_t sum_between(const char *array, size_t begin, size_t end)
 {
   const size_t whole_words = end / WORD_BYTES;
   uint64_t sum = 0, last = 0;
-  for (size_t place = begin / WORD_BYTES; place < whole_words; place++) sum += term_at(array, place);
+  size_t place = begin / WORD_BYTES;
+  for (; place + LINE_WORDS <= whole_words; place += LINE_WORDS) {
+    if (place * WORD_BYTES + PREFETCH_BYTES < end) __builtin_prefetch(array + place * WORD_BYTES + PREFETCH_BYTES);
+    for (size_t k = 0; k < LINE_WORDS; k++) sum += term_at(array, place + k);
+  }
+  for (; place < whole_words; place++) sum += term_at(array, place);
   if (end % WORD_BYTES == 0) return sum;
   memcpy(&last, array + whole_words * WORD_BYTES, end % WORD_BYTES);
   return sum + checksum_term(last, whole_words);

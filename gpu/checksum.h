@@ -1,8 +1,9 @@
 /* Checksums, which tell whether a host array still holds what the device has, without copying either.
 
    A checksum is the sum of one term for each 64-bit word, made from the word's bits and its place. A sum does not depend
-   on its order, so the device and any number of host threads reach the same one. For a given place, different bits
-   give different terms: a change of one word always shows, and changes of several cancel once in about 2^64 times. */
+   on its order, so the device and any number of host threads reach the same one. A term is the two halves of a
+   128-bit product, laid over each other. That spreads every bit of the word, at a cost of one multiplication, which a core can
+   do as fast as it reads memory. */
 #pragma once
 #include "scalar.h"
 #include <pthread.h>
@@ -13,10 +14,8 @@ extern "C" {
 
 PURE_FN uint64_t checksum_term(uint64_t word, uint64_t place)
 {
-  word += place * 0x9E3779B97F4A7C15ULL;
-  word = (word ^ word >> 32) * 0xD1B54A32D192ED03ULL;
-  word = (word ^ word >> 29) * 0xAEF17502108EF2D9ULL;
-  return word ^ word >> 32;
+  const unsigned __int128 product = (unsigned __int128)(word + place * 0x9E3779B97F4A7C15ULL) * 0xD1B54A32D192ED03ULL;
+  return (uint64_t)product ^ (uint64_t)(product >> 64);
 }
 
 /* On the device, each team adds the terms of `row_words` words to the sum. */

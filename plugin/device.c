@@ -9,6 +9,7 @@ static struct {
   PetscBool initialized;
   Choice choice;
   PetscReal memory_limit;
+  PetscBool trusts_states;
   PetscMPIInt place, node_ranks;
   PetscLogEvent events[EVENT_COUNT];
   Device device;
@@ -40,6 +41,11 @@ int DeviceChoose(int visible_gpus)
   return plugin.place % visible_gpus;
 }
 
+PetscBool DeviceTrustsStates(void)
+{
+  return plugin.trusts_states;
+}
+
 PetscErrorCode DeviceInitialize(void)
 {
   static const char *const choices[] = {"auto", "cuda", "host"};
@@ -53,10 +59,14 @@ PetscErrorCode DeviceInitialize(void)
 
   PetscFunctionBegin;
   plugin.memory_limit = 0;
+  plugin.trusts_states = PETSC_FALSE;
   PetscOptionsBegin(PETSC_COMM_WORLD, NULL, "gpuaij options", "Mat");
   PetscCall(PetscOptionsEList("-gpuaij_device", "Where gpuaij's kernels run", NULL, choices, 3, choices[choice], &choice, NULL));
   PetscCall(PetscOptionsReal("-gpuaij_memory_limit", "Most device memory that gpuaij takes on a rank, in MB (0: no limit)", NULL, 0,
                              &plugin.memory_limit, NULL));
+  PetscCall(PetscOptionsBool("-gpuaij_trust_states",
+                             "Compare only a sample of the values in arrays that PETSc owns, unless their state changes", NULL, PETSC_FALSE,
+                             &plugin.trusts_states, NULL));
   PetscOptionsEnd();
   PetscCheck(plugin.memory_limit >= 0, PETSC_COMM_WORLD, PETSC_ERR_ARG_OUTOFRANGE, "-gpuaij_memory_limit cannot be negative");
   plugin.choice = (Choice)choice;

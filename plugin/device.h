@@ -26,6 +26,9 @@ PetscErrorCode DeviceFinalize(void);
 /* The ranks of a node that see the same GPUs take them in turn. A CUDA build of PETSc makes its own choice instead. */
 int DeviceChoose(int visible_gpus);
 
+/* Whether the program has promised to raise a matrix's state whenever it writes to arrays that PETSc owns. */
+PetscBool DeviceTrustsStates(void);
+
 /* Starts the device on first use. */
 PetscErrorCode DeviceGet(Device **device);
 

@@ -172,7 +172,7 @@ PetscErrorCode MatMirrorGetToConfirm(Mat parent, Mat part, MatMirror **found, Pe
   PetscFunctionBegin;
   PetscCall(MatMirrorFindPart(parent, part, found));
   const MatMirror *mirror = *found;
-  const PetscInt64 trusted = mirror->values_current && !mirror->untracked ? mirror->values_version : 0;
+  const PetscInt64 trusted = mirror->values_current && !mirror->untracked && !DeviceTrustsStates() ? mirror->values_version : 0;
   if (mirror->untracked) PetscCall(MatMirrorCompare(part, *found));
   PetscCall(MatMirrorGet(part, found));
   *unconfirmed = mirror->values_current && mirror->values_version == trusted ? trusted : 0;
@@ -185,7 +185,7 @@ PetscErrorCode MatMirrorCompareBlock(Mat parent, Mat part)
 
   PetscFunctionBegin;
   PetscCall(MatMirrorFindPart(parent, part, &mirror));
-  PetscCall(MatMirrorCompare(part, mirror));
+  if (mirror->untracked || !DeviceTrustsStates()) PetscCall(MatMirrorCompare(part, mirror));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
