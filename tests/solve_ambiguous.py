@@ -47,6 +47,14 @@ def case_unused_files() -> None:
     refuse_at_once("The file b.txt is among the options", matrix, "-log_view", "b.txt")
 
 
+def case_missing_rhs() -> None:
+    """A mistyped name must not leave the tool to make up a right-hand side."""
+    matrix = save("A.mtx", grid(3))
+    for options in ["-rhs", "missing.txt"], ["--rhs=missing.txt"], ["-b", "missing.mtx"], ["-b.mtx"]:
+        refuse_at_once("the right-hand side is the file after the matrix", matrix, *options)
+    expect(run(0, matrix, "-bs", "3"), "-bs was not used", "^solved")
+
+
 def case_unused_solver_options() -> None:
     """Only a solver can tell which of its options it reads. Their values may be the names of files too."""
     matrix = save("A.mtx", grid(3))

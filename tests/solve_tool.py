@@ -38,6 +38,8 @@ def case_hard() -> None:
     """A saddle point, and an indefinite matrix whose facts are those of a definite one."""
     constraints = {pair: 1.0 for k in range(5) for pair in [(36 + k, 7 * k), (7 * k, 36 + k)]}
     expect(solve({**grid(6), **constraints}), "^diagonal +36 positive, 5 zero")
+    rounding = {(36, 1): 1e-19, (2, 37): -1e-19, (38, 39): 1e-19}
+    expect(solve({**grid(6), **constraints, **rounding}), "^(symmetric|Hermitian) +yes")
     expect(solve({**grid(6), **{(i, i): 0.3 for i in range(36)}}), r"^solver [\s\S]*^solver ")
 
 

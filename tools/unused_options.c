@@ -1,7 +1,8 @@
-/* Warns of the options that nothing has read, and refuses those that name a file. */
+/* Warns of the options that nothing has read, and refuses those that name a file or a right-hand side. */
 #include "unused_options.h"
 #include "command_line.h"
 #include "files.h"
+#include <strings.h>
 
 typedef PetscErrorCode Visitor(const char option[], const char value[]);
 
@@ -45,6 +46,14 @@ static const char *FileIn(const char word[])
   return word;
 }
 
+/* As "-rhs", "--rhs=b.txt", "-rhs_file" and "-b" do. */
+static PetscBool NamesRightHandSide(const char option[])
+{
+  const char *name = option + strspn(option, "-");
+
+  return (PetscBool)(strncasecmp(name, "rhs", strlen("rhs")) == 0 || (*name == 'b' && strcspn(name, "=.") == 1));
+}
+
 static PetscErrorCode RefuseFile(const char option[], const char value[])
 {
   const char *file = FileIn(value) ? FileIn(value) : FileIn(option);
@@ -52,6 +61,8 @@ static PetscErrorCode RefuseFile(const char option[], const char value[])
   PetscFunctionBegin;
   PetscCheck(!file, PETSC_COMM_SELF, PETSC_ERR_USER_INPUT,
              "The option %s was not used, so the file %s would not be read. " FILES_COME_FIRST, option, file);
+  PetscCheck(!NamesRightHandSide(option), PETSC_COMM_SELF, PETSC_ERR_USER_INPUT,
+             "There is no option %s: the right-hand side is the file after the matrix. " FILES_COME_FIRST, option);
   PetscFunctionReturn(0);
 }
 
