@@ -1,6 +1,7 @@
 /* When gpucg, gpubcgs and gpugmres report convergence the solution is right, whatever the sizes of the rows. When they cannot
    find it they say why. */
 #include "wild_systems.h"
+#include <fenv.h>
 
 static const char *const methods[] = {"cg", "bcgs", "gmres"};
 
@@ -314,6 +315,91 @@ static PetscErrorCode an_inner_krylov_solve_does_not_fool_gmres(void)
   return 0;
 }
 
+/* A shell's state does not change with the data that it reads, but that of the preconditioner's matrix does. */
+static PetscErrorCode a_shell_is_measured_again_with_a_new_preconditioner(void)
+{
+  Problem plain, penalized;
+  Outcome outcome;
+  Vec exact;
+  Mat shell;
+  KSP ksp;
+
+  PetscCall(MakeWildPlate((WildPlate){.edge = 20, .source = 1}, &plain));
+  PetscCall(MakeWildPlate((WildPlate){.edge = 20, .penalty = 1e20, .rim_value = 1}, &penalized));
+  PetscCall(ExactSolution(&penalized, &exact));
+  PetscCall(MatConvert(plain.A, MATSHELL, MAT_INITIAL_MATRIX, &shell));
+  PetscCall(NewKSP(plain.A, &ksp, "-ksp_type gpucg -pc_type gpuicc"));
+  PetscCall(KSPSetOperators(ksp, shell, plain.A));
+  PetscCall(Run(ksp, &plain, NULL, &outcome));
+  PetscCall(MatCopy(penalized.A, plain.A, SAME_NONZERO_PATTERN));
+  PetscCall(Run(ksp, &penalized, exact, &outcome));
+  EXPECT(outcome.reason > 0 && outcome.error <= 1e-4, "ended by %s, with an error of %g", KSPConvergedReasons[outcome.reason],
+         (double)outcome.error);
+  PetscCall(KSPDestroy(&ksp));
+  PetscCall(MatDestroy(&shell));
+  PetscCall(VecDestroy(&exact));
+  PetscCall(ProblemDestroy(&plain));
+  PetscCall(ProblemDestroy(&penalized));
+  return 0;
+}
+
+static PetscErrorCode Multiply(void *A, Vec x, Vec y)
+{
+  return MatMult((Mat)A, x, y);
+}
+
+/* This is a Newton step under -snes_mf_operator, from a point that has the rim's values already. */
+static PetscErrorCode finite_differences_of_penalty_rows_do_not_fail_a_solve(void)
+{
+  Problem problem;
+  Mat differences;
+  Vec exact, base;
+
+  PetscCall(MakeWildPlate((WildPlate){.edge = 20, .penalty = 1e9, .source = 1e-2}, &problem));
+  PetscCall(ExactSolution(&problem, &exact));
+  PetscCall(VecDuplicate(exact, &base));
+  PetscCall(VecSet(base, 1));
+  PetscCall(MatCreateMFFD(PETSC_COMM_WORLD, PETSC_DECIDE, PETSC_DECIDE, 400, 400, &differences));
+  PetscCall(MatMFFDSetFunction(differences, Multiply, problem.A));
+  PetscCall(MatMFFDSetBase(differences, base, NULL));
+  PetscCall(Assemble(differences));
+  for (int m = 0; m < COUNT(methods); m++) {
+    Outcome outcome;
+    KSP ksp;
+
+    PetscCall(NewKSP(problem.A, &ksp, "-ksp_type gpu%s -pc_type gpuilu", methods[m]));
+    PetscCall(KSPSetOperators(ksp, differences, problem.A));
+    PetscCall(Run(ksp, &problem, exact, &outcome));
+    EXPECT(outcome.reason > 0 && outcome.error <= 1e-4, "gpu%s ended by %s, with an error of %g", methods[m],
+           KSPConvergedReasons[outcome.reason], (double)outcome.error);
+    PetscCall(KSPDestroy(&ksp));
+  }
+  PetscCall(MatDestroy(&differences));
+  PetscCall(VecDestroy(&base));
+  PetscCall(VecDestroy(&exact));
+  PetscCall(ProblemDestroy(&problem));
+  return 0;
+}
+
+static PetscErrorCode no_method_divides_by_zero(void)
+{
+  const WildPlate plates[] = {{.edge = 12, .source = 1}, {.edge = 12, .penalty = 1e9, .rim_value = 1}};
+
+  for (int i = 0; i < COUNT(plates); i++) {
+    Problem problem;
+    Vec exact;
+
+    PetscCall(MakeWildPlate(plates[i], &problem));
+    PetscCall(ExactSolution(&problem, &exact));
+    (void)feclearexcept(FE_DIVBYZERO);
+    PetscCall(ExpectSolution(&problem, exact, COUNT(methods), "-pc_type jacobi", 1e-4));
+    EXPECT(OnGPU() || !fetestexcept(FE_DIVBYZERO), "-fp_trap would have stopped the program");
+    PetscCall(VecDestroy(&exact));
+    PetscCall(ProblemDestroy(&problem));
+  }
+  return 0;
+}
+
 static PetscErrorCode PlainTest(KSP ksp, PetscInt iteration, PetscReal norm, KSPConvergedReason *reason, void *first_norm)
 {
   (void)ksp;
@@ -365,4 +451,5 @@ MAIN(CASE(penalty_rows_cost_no_accuracy), CASE(scaled_rows_and_columns_cost_no_a
      CASE(penalty_rows_do_not_hide_a_stiff_inclusion), CASE(tiny_units_are_no_solution),
      CASE(a_tolerance_below_rounding_is_met_as_far_as_it_can_be), CASE(a_recurrence_that_has_drifted_is_restarted),
      CASE(a_system_without_a_solution_fails), CASE(a_large_residual_fails_although_rounding_explains_it),
-     CASE(an_inner_krylov_solve_does_not_fool_gmres), CASE(a_chosen_norm_side_or_test_is_obeyed))
+     CASE(an_inner_krylov_solve_does_not_fool_gmres), CASE(finite_differences_of_penalty_rows_do_not_fail_a_solve),
+     CASE(a_shell_is_measured_again_with_a_new_preconditioner), CASE(no_method_divides_by_zero), CASE(a_chosen_norm_side_or_test_is_obeyed))

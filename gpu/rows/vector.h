@@ -2,13 +2,17 @@
 #pragma once
 #include "access.h"
 
-/* Of term k, counting through the updates. */
+/* Of term k, counting through the updates. A coefficient that is not finite counts as zero. The first step of a method has a divisor
+   of zero, and dividing by it would stop a program that traps floating-point exceptions. */
 ROW_FN Scalar vector_coefficient(VectorShape shape, const VectorTask *t, int k)
 {
   const Coefficient *c = &t->updates[k / larger(shape.terms, 1)].terms[k % larger(shape.terms, 1)].coefficient;
-  Scalar value = t->slots[c->over[0]] / t->slots[c->under[0]] * (t->slots[c->over[1]] / t->slots[c->under[1]]) * c->constant;
+  const Scalar zero = MAKE_SCALAR(0.0, 0.0), one = MAKE_SCALAR(1.0, 0.0), under[] = {t->slots[c->under[0]], t->slots[c->under[1]]};
+  const bool has_divisors = under[0] != zero && under[1] != zero;
+  Scalar value =
+      t->slots[c->over[0]] / (has_divisors ? under[0] : one) * (t->slots[c->over[1]] / (has_divisors ? under[1] : one)) * c->constant;
   if (c->root) value = MAKE_SCALAR(sqrt(REAL_PART(value)), 0.0);
-  return isfinite(magnitude(value)) ? value : MAKE_SCALAR(0.0, 0.0);
+  return has_divisors && isfinite(magnitude(value)) ? value : zero;
 }
 
 ROW_FN bool is_updated(VectorShape shape, const VectorTask *t, const Scalar *vector)

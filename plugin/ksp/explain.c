@@ -10,6 +10,10 @@ static const char *CauseOfFailure(const System *system, const Check *check)
 {
   const PetscBool drifted = (PetscBool)(check->finding.norm > 2 * check->finding.estimate);
 
+  if (check->finding.at_rounding_level && !system->resident_operator)
+    return "The errors of the operator's product alone leave that much. If it takes finite differences, try -ksp_norm_type "
+           "preconditioned, and if it holds an inner solve, tighten that. Otherwise the matrix is singular, or too ill conditioned for "
+           "double precision";
   if (check->finding.at_rounding_level)
     return "Rounding alone leaves that much. " SINGULAR_OR "it is too ill conditioned for double precision";
   if (drifted && system->preconditioner == PRECONDITIONER_PETSC)

@@ -122,12 +122,17 @@ PetscErrorCode RowWeightsMeasure(RowWeights *rows, System *system, Scalar *const
 {
   const PetscBool resident = system->resident_operator;
   PetscBool changed;
-  Mat A;
+  Mat A, P;
 
   PetscFunctionBegin;
-  PetscCall(KSPGetOperators(system->ksp, &A, NULL));
-  const PetscInt64 key[] = {((PetscObject)A)->id, resident ? -system->op.values_version : ((PetscObject)A)->state,
-                            system->ksp->transpose_solve, system->reordered.analysis};
+  PetscCall(KSPGetOperators(system->ksp, &A, &P));
+  /* A shell's state does not follow the data that it reads, so a change to the preconditioner's matrix counts too. */
+  const PetscInt64 key[] = {((PetscObject)A)->id,
+                            resident ? -system->op.values_version : ((PetscObject)A)->state,
+                            resident ? 0 : ((PetscObject)P)->id,
+                            resident ? 0 : ((PetscObject)P)->state,
+                            system->ksp->transpose_solve,
+                            system->reordered.analysis};
   PetscCall(OnAnyRank(system->space.comm, memcmp(key, rows->key, sizeof key) != 0, &changed));
   if (!changed) PetscFunctionReturn(PETSC_SUCCESS);
   RowWeightsReset(rows);
@@ -155,6 +160,8 @@ PetscErrorCode RowWeightsFit(RowWeights *rows, System *system, const Scalar *b, 
   Space *space = &system->space;
   Scalar *r = scratch[0], *prescribed = scratch[1];
   PetscReal even, free = 0;
+  PetscBool by_differences;
+  Mat A;
 
   PetscFunctionBegin;
   PetscCall(SpaceNorm(space, r, r, PETSC_FALSE, rows->inverse_sizes, &even));
@@ -165,6 +172,10 @@ PetscErrorCode RowWeightsFit(RowWeights *rows, System *system, const Scalar *b, 
     Weigh(rows, space, (WeightFactors){.free = 1});
     PetscCall(SpaceNorm(space, r, r, PETSC_FALSE, rows->weights, &free));
   }
-  Weigh(rows, space, (WeightFactors){InverseOrZero(system->ksp->rnorm0), InverseOrZero(even), InverseOrZero(free)});
+  PetscCall(KSPGetOperators(system->ksp, &A, NULL));
+  PetscCall(PetscObjectTypeCompare((PetscObject)A, MATMFFD, &by_differences));
+  /* A finite difference in a penalty row can be wrong by as much as all of b, which hardly moves x. */
+  const PetscReal plain = by_differences && rows->has_penalty_rows ? 0 : system->ksp->rnorm0;
+  Weigh(rows, space, (WeightFactors){InverseOrZero(plain), InverseOrZero(even), InverseOrZero(free)});
   PetscFunctionReturn(PETSC_SUCCESS);
 }

@@ -9,13 +9,14 @@
      even    |r / size| / |b / size|  overlooks a stiff inclusion, and is dominated by a few tiny rows
      free    |r| / |f|                over the free rows, where f is their right-hand side once the penalty rows are eliminated
 
-   A row's weight is the largest that it has in any of them. So the weighted norm of r is at least each of the three. */
+   A row's weight is the largest that it has in any of them. So the weighted norm of r is at least each of the three.
+   Finite differences cannot measure the residual of a penalty row, so with such rows a MATMFFD operator goes without `plain`. */
 #pragma once
 #include "system.h"
 
 typedef struct {
   Arena arena;
-  PetscInt64 key[4];          /* the operator's values, and the order of its rows, that were measured */
+  PetscInt64 key[6];          /* the operator's values, and the order of its rows, that were measured */
   PetscReal spread;           /* the largest size over the smallest */
   PetscBool has_penalty_rows; /* on any rank */
 
