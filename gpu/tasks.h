@@ -376,6 +376,7 @@ typedef struct {
 /* A row's weight is the largest of `plain`, `even` over its size, and in a free row `free`. */
 typedef struct {
   double plain, even, free;
+  double most_gain; /* if positive, the third weight is at most this many times the second */
 } WeightFactors;
 
 typedef struct {

@@ -199,6 +199,13 @@ static PetscErrorCode penalty_rows_do_not_hide_a_stiff_inclusion(void)
                            1e-4);
 }
 
+/* The scaling leaves rows of like size, and a right-hand side that is huge on the rim. */
+static PetscErrorCode diagonal_scaling_does_not_hide_penalty_rows(void)
+{
+  return ExpectPlateSolved((WildPlate){.edge = 30, .penalty = 1e30, .rim_value = 1}, COUNT(methods),
+                           "-pc_type gpuilu -ksp_diagonal_scale -ksp_diagonal_scale_fix", 1e-3);
+}
+
 /* PETSc's default absolute tolerance is 1e-50, and the square of 1e-170 is zero. */
 static PetscErrorCode tiny_units_are_no_solution(void)
 {
@@ -315,8 +322,8 @@ static PetscErrorCode an_inner_krylov_solve_does_not_fool_gmres(void)
   return 0;
 }
 
-/* A shell's state does not change with the data that it reads, but that of the preconditioner's matrix does. */
-static PetscErrorCode a_shell_is_measured_again_with_a_new_preconditioner(void)
+/* A shell's state does not change with the data that it reads. */
+static PetscErrorCode a_shell_is_measured_again_when_its_data_change(void)
 {
   Problem plain, penalized;
   Outcome outcome;
@@ -328,8 +335,7 @@ static PetscErrorCode a_shell_is_measured_again_with_a_new_preconditioner(void)
   PetscCall(MakeWildPlate((WildPlate){.edge = 20, .penalty = 1e20, .rim_value = 1}, &penalized));
   PetscCall(ExactSolution(&penalized, &exact));
   PetscCall(MatConvert(plain.A, MATSHELL, MAT_INITIAL_MATRIX, &shell));
-  PetscCall(NewKSP(plain.A, &ksp, "-ksp_type gpucg -pc_type gpuicc"));
-  PetscCall(KSPSetOperators(ksp, shell, plain.A));
+  PetscCall(NewKSP(shell, &ksp, "-ksp_type gpucg -pc_type none"));
   PetscCall(Run(ksp, &plain, NULL, &outcome));
   PetscCall(MatCopy(penalized.A, plain.A, SAME_NONZERO_PATTERN));
   PetscCall(Run(ksp, &penalized, exact, &outcome));
@@ -448,8 +454,8 @@ static PetscErrorCode a_chosen_norm_side_or_test_is_obeyed(void)
 
 MAIN(CASE(penalty_rows_cost_no_accuracy), CASE(scaled_rows_and_columns_cost_no_accuracy),
      CASE(rows_are_weighted_for_every_operator_preconditioner_and_guess), CASE(a_transposed_solve_weighs_the_columns),
-     CASE(penalty_rows_do_not_hide_a_stiff_inclusion), CASE(tiny_units_are_no_solution),
+     CASE(penalty_rows_do_not_hide_a_stiff_inclusion), CASE(diagonal_scaling_does_not_hide_penalty_rows), CASE(tiny_units_are_no_solution),
      CASE(a_tolerance_below_rounding_is_met_as_far_as_it_can_be), CASE(a_recurrence_that_has_drifted_is_restarted),
      CASE(a_system_without_a_solution_fails), CASE(a_large_residual_fails_although_rounding_explains_it),
      CASE(an_inner_krylov_solve_does_not_fool_gmres), CASE(finite_differences_of_penalty_rows_do_not_fail_a_solve),
-     CASE(a_shell_is_measured_again_with_a_new_preconditioner), CASE(no_method_divides_by_zero), CASE(a_chosen_norm_side_or_test_is_obeyed))
+     CASE(a_shell_is_measured_again_when_its_data_change), CASE(no_method_divides_by_zero), CASE(a_chosen_norm_side_or_test_is_obeyed))

@@ -6,10 +6,6 @@
 /* A row whose other entries add up to less than this share of its size only prescribes its own unknown. */
 #define PENALTY_SHARE 1e-3
 
-/* The free rows weigh at most this many times their even weight. If their right-hand side is smaller still, its effect on x
-   is lost in the rounding of the prescribed values. */
-#define MOST_FREE_GAIN 1e8
-
 ROW_FN void multiply_pointwise_row(const PointwiseTask *t, int row, Team team)
 {
   (void)team;
@@ -57,6 +53,6 @@ ROW_FN void weigh_row(const WeighTask *t, int row, Team team)
   (void)team;
   const double even = t->factors.even * REAL_PART(t->inverse_sizes[row]);
   double free = magnitude(t->inverse_penalties[row]) == 0 ? t->factors.free : 0;
-  if (even > 0) free = fmin(free, MOST_FREE_GAIN * even);
+  if (t->factors.most_gain > 0) free = fmin(free, t->factors.most_gain * even);
   t->weights[row] = MAKE_SCALAR(fmax(fmax(t->factors.plain, even), free), 0.0);
 }

@@ -64,6 +64,7 @@ PetscErrorCode KrylovMonitor(KSP ksp, PetscReal norm)
   if (ksp->reason && ksp->numbermonitors) PetscCall(StoreSolution(ksp, ksp->vec_sol));
   PetscCall(KSPLogResidualHistory(ksp, ksp->rnorm));
   PetscCall(KSPMonitor(ksp, ksp->its, ksp->rnorm));
+  PetscCall(SystemFollowCallback(SystemOf(ksp)));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -122,6 +123,7 @@ PetscErrorCode KrylovConverged(KSP ksp, PetscReal norm)
   PetscFunctionBegin;
   SetNorm(ksp, norm);
   PetscCall(ksp->converged(ksp, ksp->its, ksp->rnorm, &reason, ksp->cnvP));
+  PetscCall(SystemFollowCallback(&krylov->system));
   if (first) PetscCall(FollowFirstTest(ksp));
   /* Where rows differ in size, a residual can grow by as much as they differ and still fall again. */
   if (reason == KSP_DIVERGED_DTOL && check->weighted && ksp->rnorm / check->rows.spread < ksp->divtol * ksp->rnorm0)

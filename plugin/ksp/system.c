@@ -1,5 +1,6 @@
 /* The operator and the preconditioner of a solve, applied to vectors of a Space. */
 #include "system.h"
+#include "plugin/ranks.h"
 #include <petsc/private/kspimpl.h>
 #include <petsc/private/pcimpl.h>
 
@@ -110,6 +111,8 @@ PetscErrorCode SystemOpen(System *s, KSP ksp, int slots)
   PetscCall(GetNullSpace(ksp, A, &null_space));
   PetscCall(MatIsOperator(A, &s->resident_operator));
   if (s->resident_operator) PetscCall(OperatorGet(A, ksp->transpose_solve, &s->op));
+  s->state = ((PetscObject)A)->state;
+  s->pattern_version = s->op.pattern_version;
   PetscCall(ChoosePreconditioner(s, null_space));
   PetscCall(DeviceCheck(comm, "setting up a Krylov method"));
   s->null_count = null_space && s->preconditioner != PRECONDITIONER_PETSC ? (int)null_space->n + (int)null_space->has_cnst : 0;
@@ -123,6 +126,24 @@ PetscErrorCode SystemOpen(System *s, KSP ksp, int slots)
   PetscCall(PetscObjectTypeCompareAny((PetscObject)ksp->vec_rhs, &device_vectors, VECSEQCUDA, VECMPICUDA, ""));
   s->host_vectors = (PetscBool)!device_vectors;
   s->opened = PETSC_TRUE;
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode SystemFollowCallback(System *s)
+{
+  MPI_Comm comm = s->space.comm;
+  Mat A = s->ksp->pc->mat;
+  PetscBool new_pattern;
+  Operator op;
+
+  PetscFunctionBegin;
+  if (!s->resident_operator || s->state == ((PetscObject)A)->state) PetscFunctionReturn(PETSC_SUCCESS);
+  PetscCall(OperatorGet(A, s->ksp->transpose_solve, &op));
+  PetscCall(OnAnyRank(comm, op.pattern_version != s->pattern_version, &new_pattern));
+  PetscCheck(!new_pattern, comm, PETSC_ERR_ORDER,
+             "%s: the operator changed its pattern during a solve. Do that between solves, or use PETSc's own Krylov method",
+             ((PetscObject)s->ksp)->type_name);
+  s->state = ((PetscObject)A)->state;
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -152,6 +173,7 @@ static PetscErrorCode ThroughPetsc(System *s, PetscBool multiply, const Scalar *
   if (multiply) PetscCall(KSP_MatMult(s->ksp, A, work[0], work[1]));
   else PetscCall(KSP_PCApply(s->ksp, work[0], work[1]));
   if (!multiply && s->null_space && s->ksp->pc_side == PC_RIGHT) PetscCall(MatNullSpaceRemove(s->null_space, work[1]));
+  PetscCall(SystemFollowCallback(s));
   PetscCall(SpaceLoad(&s->space, work[1], to));
   PetscFunctionReturn(PETSC_SUCCESS);
 }

@@ -13,6 +13,8 @@ typedef struct {
   Space space;
   PetscBool resident_operator;
   Operator op;
+  PetscObjectState state;     /* of the resident operator, when `op` was last known to be valid */
+  PetscInt64 pattern_version; /* of its mirror */
   Reordered reordered;
 
   Preconditioner preconditioner;
@@ -30,6 +32,10 @@ typedef struct {
 /* Collective. Prepares a solve by a method that uses the slots below `slots`. */
 PetscErrorCode SystemOpen(System *system, KSP ksp, int slots);
 PetscErrorCode SystemReset(System *system);
+
+/* Collective. Follows a call of the program's own code, which may have changed the operator. A new pattern has freed the arrays
+   that the method works with, and is an error. */
+PetscErrorCode SystemFollowCallback(System *system);
 
 /* Whether the user has left the norm and the side to us. CG has one side only, so naming it chooses nothing. */
 PetscBool KSPHasDefaultNorm(KSP ksp);

@@ -10,6 +10,10 @@ static const PetscReal like_spread = 32, like_probed_spread = 1000;
 /* Beyond this size and its inverse, the squares in an unweighted norm come near to overflow and underflow. */
 static const PetscReal extreme_size = 1e100;
 
+/* The free rows weigh at most this many times their even weight. If their right-hand side is smaller still, its effect on x
+   is lost in the rounding of the prescribed values. That does not hold once KSPSetDiagonalScale() has blown those values up. */
+static const PetscReal most_free_gain = 1e8;
+
 enum { PROBES = 3 };
 
 void RowWeightsReset(RowWeights *rows)
@@ -26,23 +30,49 @@ static PetscReal ProbeEntry(PetscInt probe, PetscInt row)
   return uniform < 0.5 ? -1 - 2 * uniform : 2 * uniform;
 }
 
-/* For a random x, (A x)_i / x_i is the diagonal entry, give or take about as much as the row's other entries amount to. */
-static PetscErrorCode ProbeRows(System *system, Vec work[], PetscScalar sizes[], PetscScalar diagonal[])
+/* Puts the probe into the first work vector, and its product into the second. */
+static PetscErrorCode MultiplyProbe(System *system, PetscInt probe, Vec work[])
 {
   PetscInt first, end;
+  PetscScalar *x;
   Mat A;
 
   PetscFunctionBegin;
   PetscCall(KSPGetOperators(system->ksp, &A, NULL));
   PetscCall(VecGetOwnershipRange(work[0], &first, &end));
+  PetscCall(VecGetArrayWrite(work[0], &x));
+  for (PetscInt i = 0; i < end - first; i++) x[i] = ProbeEntry(probe, first + i);
+  PetscCall(VecRestoreArrayWrite(work[0], &x));
+  PetscCall(KSP_MatMult(system->ksp, A, work[0], work[1]));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+/* A shell's state does not follow the data that it reads, so only a product shows whether the operator has changed. */
+static PetscErrorCode ChecksumOfProbe(System *system, uint64_t *checksum)
+{
+  const PetscScalar *y;
+  Vec *work;
+
+  PetscFunctionBegin;
+  PetscCall(SystemGetWork(system, &work));
+  PetscCall(MultiplyProbe(system, 0, work));
+  PetscCall(VecGetArrayRead(work[1], &y));
+  *checksum = checksum_of(y, sizeof *y * system->space.length, 1);
+  PetscCall(VecRestoreArrayRead(work[1], &y));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+/* For a random x, (A x)_i / x_i is the diagonal entry, give or take about as much as the row's other entries amount to. */
+static PetscErrorCode ProbeRows(System *system, Vec work[], PetscScalar sizes[], PetscScalar diagonal[])
+{
+  PetscInt first, end;
+
+  PetscFunctionBegin;
+  PetscCall(VecGetOwnershipRange(work[0], &first, &end));
   for (PetscInt probe = 0; probe < PROBES; probe++) {
     const PetscScalar *y;
-    PetscScalar *x;
 
-    PetscCall(VecGetArrayWrite(work[0], &x));
-    for (PetscInt i = 0; i < end - first; i++) x[i] = ProbeEntry(probe, first + i);
-    PetscCall(VecRestoreArrayWrite(work[0], &x));
-    PetscCall(KSP_MatMult(system->ksp, A, work[0], work[1]));
+    PetscCall(MultiplyProbe(system, probe, work));
     PetscCall(VecGetArrayRead(work[1], &y));
     for (PetscInt i = 0; i < end - first; i++) {
       const PetscScalar ratio = y[i] / ProbeEntry(probe, first + i);
@@ -103,9 +133,9 @@ static PetscErrorCode MeasureRows(RowWeights *rows, System *system, Scalar *size
   }
   PetscCall(FindExtremes(space, arena, sizes, &smallest, &largest));
   rows->spread = largest / smallest;
-  if (rows->spread <= (system->resident_operator ? like_spread : like_probed_spread) && largest < extreme_size &&
-      smallest > 1 / extreme_size)
-    PetscFunctionReturn(PETSC_SUCCESS);
+  const PetscBool alike = (PetscBool)(rows->spread <= (system->resident_operator ? like_spread : like_probed_spread));
+  /* KSPSetDiagonalScale() evens the rows out, and so moves their differences into b. */
+  if (alike && !system->ksp->dscale && largest < extreme_size && smallest > 1 / extreme_size) PetscFunctionReturn(PETSC_SUCCESS);
 
   if (system->resident_operator)
     DEVICE_RUN(arena->device, copy_diagonal, space->length, 1, &(DiagonalTask){system->op.diagonal.matrix, diagonal});
@@ -120,20 +150,13 @@ static PetscErrorCode MeasureRows(RowWeights *rows, System *system, Scalar *size
 
 PetscErrorCode RowWeightsMeasure(RowWeights *rows, System *system, Scalar *const scratch[2])
 {
-  const PetscBool resident = system->resident_operator;
+  uint64_t values = (uint64_t)system->op.values_version;
   PetscBool changed;
-  Mat A, P;
 
   PetscFunctionBegin;
-  PetscCall(KSPGetOperators(system->ksp, &A, &P));
-  /* A shell's state does not follow the data that it reads, so a change to the preconditioner's matrix counts too. */
-  const PetscInt64 key[] = {((PetscObject)A)->id,
-                            resident ? -system->op.values_version : ((PetscObject)A)->state,
-                            resident ? 0 : ((PetscObject)P)->id,
-                            resident ? 0 : ((PetscObject)P)->state,
-                            system->ksp->transpose_solve,
-                            system->reordered.analysis};
-  PetscCall(OnAnyRank(system->space.comm, memcmp(key, rows->key, sizeof key) != 0, &changed));
+  if (!system->resident_operator) PetscCall(ChecksumOfProbe(system, &values));
+  const uint64_t key[] = {values, (uint64_t)system->reordered.analysis, system->ksp->transpose_solve, system->ksp->dscale};
+  PetscCall(OnAnyRank(system->space.comm, !rows->spread || memcmp(key, rows->key, sizeof key) != 0, &changed));
   if (!changed) PetscFunctionReturn(PETSC_SUCCESS);
   RowWeightsReset(rows);
   rows->arena.device = system->space.arena.device;
@@ -176,6 +199,7 @@ PetscErrorCode RowWeightsFit(RowWeights *rows, System *system, const Scalar *b, 
   PetscCall(PetscObjectTypeCompare((PetscObject)A, MATMFFD, &by_differences));
   /* A finite difference in a penalty row can be wrong by as much as all of b, which hardly moves x. */
   const PetscReal plain = by_differences && rows->has_penalty_rows ? 0 : system->ksp->rnorm0;
-  Weigh(rows, space, (WeightFactors){InverseOrZero(plain), InverseOrZero(even), InverseOrZero(free)});
+  Weigh(rows, space,
+        (WeightFactors){InverseOrZero(plain), InverseOrZero(even), InverseOrZero(free), system->ksp->dscale ? 0 : most_free_gain});
   PetscFunctionReturn(PETSC_SUCCESS);
 }

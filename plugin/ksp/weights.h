@@ -16,8 +16,8 @@
 
 typedef struct {
   Arena arena;
-  PetscInt64 key[6];          /* the operator's values, and the order of its rows, that were measured */
-  PetscReal spread;           /* the largest size over the smallest */
+  uint64_t key[4];            /* the operator's values, and the order of its rows, that were measured */
+  PetscReal spread;           /* the largest size over the smallest; 0 until it is measured */
   PetscBool has_penalty_rows; /* on any rank */
 
   /* These are in the space's order, and are all NULL if the rows are of like size. */
