@@ -43,10 +43,11 @@ typedef void *DestroyContext;
   #define SET_MAT_APPLY_TRANSPOSE(pc, function) ((void)(function))
 #endif
 
-/* 3.26 dropped the preconditioner's diagonal scaling, made its matrix's state a structure, and moved the choice of Gram-Schmidt from GMRES
+/* 3.26 dropped diagonal scaling, made the preconditioner's matrix's state a structure, and moved the choice of Gram-Schmidt from GMRES
  * to every KSP. */
 #if PETSC_VERSION_LT(3, 26, 0)
   #define PC_SCALES_DIAGONALLY(pc) ((pc)->diagonalscale)
+  #define KSP_SCALES_DIAGONALLY(ksp) ((ksp)->dscale)
   #define PC_MATRIX_STATE(pc) ((pc)->matstate)
   #define KSPOrthogonalizationClassicalGramSchmidt KSPGMRESClassicalGramSchmidtOrthogonalization
   #define KSPOrthogonalizationModifiedGramSchmidt KSPGMRESModifiedGramSchmidtOrthogonalization
@@ -54,6 +55,7 @@ typedef void *DestroyContext;
 typedef PetscErrorCode KSPOrthogonalizationFn(KSP, PetscInt);
 #else
   #define PC_SCALES_DIAGONALLY(pc) PETSC_FALSE
+  #define KSP_SCALES_DIAGONALLY(ksp) PETSC_FALSE
   #define PC_MATRIX_STATE(pc) ((pc)->matstate.state)
   #define GET_ORTHOGONALIZATION(ksp, function, refinement) ((function) = (ksp)->orthog, (refinement) = (ksp)->cgstype)
 #endif

@@ -202,6 +202,7 @@ static PetscErrorCode penalty_rows_do_not_hide_a_stiff_inclusion(void)
 /* The scaling leaves rows of like size, and a right-hand side that is huge on the rim. */
 static PetscErrorCode diagonal_scaling_does_not_hide_penalty_rows(void)
 {
+  SKIP_UNLESS(PETSC_VERSION_LT(3, 26, 0), "this PETSc has no diagonal scaling");
   return ExpectPlateSolved((WildPlate){.edge = 30, .penalty = 1e30, .rim_value = 1}, COUNT(methods),
                            "-pc_type gpuilu -ksp_diagonal_scale -ksp_diagonal_scale_fix", 1e-3);
 }

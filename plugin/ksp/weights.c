@@ -135,7 +135,8 @@ static PetscErrorCode MeasureRows(RowWeights *rows, System *system, Scalar *size
   rows->spread = largest / smallest;
   const PetscBool alike = (PetscBool)(rows->spread <= (system->resident_operator ? like_spread : like_probed_spread));
   /* KSPSetDiagonalScale() evens the rows out, and so moves their differences into b. */
-  if (alike && !system->ksp->dscale && largest < extreme_size && smallest > 1 / extreme_size) PetscFunctionReturn(PETSC_SUCCESS);
+  if (alike && !KSP_SCALES_DIAGONALLY(system->ksp) && largest < extreme_size && smallest > 1 / extreme_size)
+    PetscFunctionReturn(PETSC_SUCCESS);
 
   if (system->resident_operator)
     DEVICE_RUN(arena->device, copy_diagonal, space->length, 1, &(DiagonalTask){system->op.diagonal.matrix, diagonal});
@@ -155,7 +156,7 @@ PetscErrorCode RowWeightsMeasure(RowWeights *rows, System *system, Scalar *const
 
   PetscFunctionBegin;
   if (!system->resident_operator) PetscCall(ChecksumOfProbe(system, &values));
-  const uint64_t key[] = {values, (uint64_t)system->reordered.analysis, system->ksp->transpose_solve, system->ksp->dscale};
+  const uint64_t key[] = {values, (uint64_t)system->reordered.analysis, system->ksp->transpose_solve, KSP_SCALES_DIAGONALLY(system->ksp)};
   PetscCall(OnAnyRank(system->space.comm, !rows->spread || memcmp(key, rows->key, sizeof key) != 0, &changed));
   if (!changed) PetscFunctionReturn(PETSC_SUCCESS);
   RowWeightsReset(rows);
@@ -200,6 +201,7 @@ PetscErrorCode RowWeightsFit(RowWeights *rows, System *system, const Scalar *b, 
   /* A finite difference in a penalty row can be wrong by as much as all of b, which hardly moves x. */
   const PetscReal plain = by_differences && rows->has_penalty_rows ? 0 : system->ksp->rnorm0;
   Weigh(rows, space,
-        (WeightFactors){InverseOrZero(plain), InverseOrZero(even), InverseOrZero(free), system->ksp->dscale ? 0 : most_free_gain});
+        (WeightFactors){InverseOrZero(plain), InverseOrZero(even), InverseOrZero(free),
+                        KSP_SCALES_DIAGONALLY(system->ksp) ? 0 : most_free_gain});
   PetscFunctionReturn(PETSC_SUCCESS);
 }
