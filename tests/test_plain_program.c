@@ -10,7 +10,6 @@ static PetscErrorCode NewMatrix(MatType format, Mat *A)
 
   PetscCall(GridMatrix(4, 7, &plain));
   PetscCall(MatSetOption(plain, MAT_SYMMETRIC, PETSC_TRUE));
-  PetscCall(MatSetOption(plain, MAT_HERMITIAN, PETSC_TRUE));
   PetscCall(Twin(plain, format, A));
   return MatDestroy(&plain);
 }

@@ -25,8 +25,10 @@ static PetscErrorCode ExpectSolved(KSP ksp, Mat A)
 /* The first change is of one value, since a matrix that was once caught is watched more closely. */
 static PetscErrorCode ExpectSolvesToFollow(Mat A, const char method[], int off_diagonal)
 {
+  MatType type;
   KSP ksp;
 
+  PetscCall(MatGetType(A, &type));
   PetscCall(NewKSP(A, &ksp, "-ksp_type %s", method));
   PetscCall(ExpectSolved(ksp, A));
   const int factorizations = Events("GpuaijFactor");
@@ -34,7 +36,10 @@ static PetscErrorCode ExpectSolvesToFollow(Mat A, const char method[], int off_d
     PetscCall(WriteUncounted(A, off_diagonal, step == 1 ? TOUCH_ALL : TOUCH_ONE, step));
     PetscCall(ExpectSolved(ksp, A));
   }
-  EXPECT(Events("GpuaijFactor") == factorizations, "a factor was rebuilt where PETSc keeps its own");
+  /* From 3.26 the accessors of the block formats count as a change, and PETSc then rebuilds its own factors too. */
+  const PetscBool counted = (PetscBool)(PETSC_VERSION_GE(3, 26, 0) && strstr(type, "baij"));
+  EXPECT(counted || Events("GpuaijFactor") == factorizations, "a factor of %s under %s was rebuilt where PETSc keeps its own", type,
+         method);
   return KSPDestroy(&ksp);
 }
 
