@@ -87,7 +87,7 @@ PetscErrorCode MatMirrorFinishComparing(MatMirror *mirror, Checksum *host)
 PetscErrorCode MatMirrorCompare(Mat part, MatMirror *mirror)
 {
   const PetscScalar *values;
-  PetscBool same;
+  PetscBool same = PETSC_FALSE;
 
   PetscFunctionBegin;
   if (CountsAsCurrent(part, mirror)) PetscCall(MatMirrorUpdatePattern(part, mirror));
