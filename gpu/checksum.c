@@ -7,7 +7,7 @@ enum {
   LINE_WORDS = 8,
   PREFETCH_BYTES = 4096,      /* the processor does not prefetch across pages by itself, and one core then reads half as fast */
   PIECE_BYTES = 1 << 17,      /* what a thread takes at a time, and so how long the last one keeps the others waiting */
-  BYTES_PER_HELPER = 1 << 19, /* a helper takes about as long to start as half of this takes to read */
+  BYTES_PER_HELPER = 1 << 21, /* starting a helper and waiting for its end can take as long as reading this much */
   SAMPLE_WORDS = 256,         /* which miss a change of every 27th value, such as a stencil's diagonal, once in 15,000 times */
 };
 
