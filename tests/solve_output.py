@@ -22,8 +22,10 @@ from tool_support import (
 )
 
 # MPI cannot start under a small limit on file sizes. So the limit is set once the tool names its solver, and until then
-# a pipe that nobody reads, `gate`, holds the solver back.
+# a pipe that nobody reads, `gate`, holds the solver back. The limit would cut short a sanitizer's list of MPI's leaks,
+# and what was left of it would be taken for a finding.
 LIMIT_FILE_SIZE = """
+export LSAN_OPTIONS=detect_leaks=0
 exec "$@" -ksp_converged_reason :gate > >(while read -r line; do
   [[ $line != solver* ]] || { prlimit --pid $$ --fsize=4096; exec 7<>gate; }
   echo "$line"
