@@ -70,15 +70,22 @@ ROW_FN void load_column(const FactorTask *t, int bs, SourceRow source, int row, 
   }
 }
 
-ROW_FN void load_row(const FactorTask *t, const Workspace *w, int bs, int row, int *table, Team team)
+/* A scalar row's diagonal entry is noted on the way, as what its pivot will be judged against. Returns true in the lane
+   that finds it to be zero. */
+ROW_FN bool load_row(const FactorTask *t, const Workspace *w, int bs, int row, int *table, Team team)
 {
+  bool zero_diagonal = false;
   const int width = w->stride - bs;
   const SourceRow source = open_source(t, bs, row, table);
   prefetch_source(t, bs, source, team);
   load_pattern(t, w, row, team);
-  for (int q = team.lane; q < width; q += team.size) load_column(t, bs, source, row, w->col[q / bs], q % bs, w->values + q, w->stride);
+  for (int q = team.lane; q < width; q += team.size) {
+    load_column(t, bs, source, row, w->col[q / bs], q % bs, w->values + q, w->stride);
+    if (bs == 1 && q == w->lower) zero_diagonal = (w->reference[0] = magnitude(w->values[q])) == 0;
+  }
   for (int e = team.lane; e < bs * bs; e += team.size) w->values[e / bs * w->stride + width + e % bs] = MAKE_SCALAR(e / bs == e % bs, 0.0);
   warp_sync();
+  return zero_diagonal;
 }
 
 /* A lane's step: one lower block times a column of a block that an earlier row posts. */
@@ -264,8 +271,8 @@ ROW_FN double store_lower(int strip, const FactorTask *t, const Workspace *w, in
 ROW_FN void factor_in_workspace(int strip, bool long_rows, const FactorTask *t, int row, const Workspace w, int *table, Team team)
 {
   const int bs = block_size(strip, &t->upper);
-  load_row(t, &w, bs, row, table, team);
-  prepare_pivot(t, &w, bs, team);
+  const bool zero_diagonal = load_row(t, &w, bs, row, table, team);
+  if (t->shift_type != SHIFT_NONE || warp_any(zero_diagonal)) prepare_pivot(t, &w, bs, team);
   eliminate(strip, long_rows, t, &w, bs, table, team);
   PivotResult pivot = divide_by_pivot(t, &w, bs, team);
   const double upper_share = post_upper(t, &w, bs, row, team), lower_share = store_lower(strip, t, &w, bs, row, team);
