@@ -5,8 +5,10 @@ static const char help[] =
     "  -rows M,N      run each problem with about this many rows\n"
     "  -file PATH     instead of any problem: a PETSc binary file, or a Matrix Market file named *.mtx\n"
     "  -mesh PATH     Gmsh's file for the problems mesh and mesh_rcm\n"
+    "  -poisson_ratio X  of the problems beam and rubber\n"
     "  -seed N        of the coefficients and the right-hand side\n"
     "  -only TEXT     only the configurations whose label holds this\n"
+    "  -options TEXT  PETSc options, in quotes, that are added to each configuration's\n"
     "  -max_it N      of a solve\n"
     "  -check 0       compare the applications with each other, and not with the CPU's\n\n";
 

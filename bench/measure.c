@@ -160,9 +160,13 @@ static PetscErrorCode MeasureMemory(const Run *run, PC pc, Result *result)
   (void)fclose(file);
   PetscCall(MatGetInfo(run->system->A, MAT_GLOBAL_SUM, &info));
   PetscCall(MatGetSize(run->system->A, &rows, NULL));
-  for (rest = view; (rest = strstr(rest, "device memory: "));)
+  for (rest = view; (rest = strstr(rest, "device memory: "));) {
     result->memory_ratio +=
         strtod(rest + strlen("device memory: "), &rest) / (info.nz_used * (sizeof(PetscScalar) + 4) + 4.0 * (double)rows);
+    if (strncmp(rest, " bytes, ", strlen(" bytes, ")) != 0) continue;
+    const double ratio = strtod(rest + strlen(" bytes, "), &rest);
+    if (strncmp(rest, " times", strlen(" times")) == 0) result->hierarchy_ratio = ratio;
+  }
   PetscFunctionReturn(0);
 }
 
@@ -293,6 +297,7 @@ static PetscErrorCode MeasurePhases(Run *run, unsigned phases, double limit_ms, 
     PetscCall(SolveWithin(run, limit_ms, result));
     PetscCall(MeasureResidual(run, result));
     result->ms[TOTAL] = result->ms[SET_UP] + result->ms[SOLVE];
+    result->ms[REFACTOR_TOTAL] = result->ms[REFACTOR] + result->ms[SOLVE];
   } else if (phases & PHASE(ITERATION)) {
     PetscCall(MeasureIteration(run, result));
   }

@@ -16,6 +16,7 @@ typedef enum {
   ITERATION,
   SOLVE,
   TOTAL,
+  REFACTOR_TOTAL,
   COLORING,
   PHASES
 } Phase;
@@ -26,7 +27,8 @@ typedef struct {
   PetscBool stopped; /* the solve was cut off, so its time is a lower bound */
   PetscInt iterations, colors;
   PetscReal residual;
-  double memory_ratio; /* device bytes of matrix and factor over the CSR's; 0 if not known */
+  double memory_ratio;    /* device bytes of matrix and factor over the CSR's; 0 if not known */
+  double hierarchy_ratio; /* device bytes of a multigrid hierarchy over the matrix's; 0 if there is none */
 } Result;
 
 typedef struct {

@@ -21,14 +21,16 @@ struct Problem {
   double contrast;   /* added to the range of a coefficient's logarithm, which is 2 */
   int hubs;          /* further rows at the end, each coupled to a fixed share of the nodes */
 
-  int degree;    /* of high-order elements */
-  PetscBool rcm; /* a mesh's nodes are renumbered by reverse Cuthill-McKee */
+  int degree;           /* of the elements of a cube */
+  double jump;          /* if positive, those elements' coefficient is either 1 or this */
+  double poisson_ratio; /* of a beam, unless -poisson_ratio gives another */
+  PetscBool rcm;        /* a mesh's nodes are renumbered by reverse Cuthill-McKee */
 };
 
 /* From NAME[:EDGE[:BLOCK SIZE]][@ROWS]. An empty EDGE is the default one. */
 PetscErrorCode ProblemParse(const char text[], Problem *problem);
 
-/* Plain AIJ on PETSC_COMM_WORLD, and the same on any number of ranks. */
+/* Plain AIJ on PETSC_COMM_WORLD, and the same on any number of ranks. A beam has its rigid-body modes attached. */
 PetscErrorCode ProblemMatrix(const Problem *problem, Mat *A);
 
 /* Uniform in (0, 1), and the same on any number of ranks. */

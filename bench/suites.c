@@ -4,6 +4,9 @@
 #define SCALAR_PROBLEMS "diffusion7,diffusion27,irregular,convection5"
 #define ALL_PROBLEMS SCALAR_PROBLEMS ",block27,block7"
 #define WIDE_PROBLEMS "mesh,mesh_rcm,cubic,hubs,reservoir"
+#define MULTIGRID_PROBLEMS ALL_PROBLEMS ",strata,beam"
+#define MODEST_PROBLEMS "mesh:1,cubic@1e5,reservoir@1e5,jumps@1e5,beam@1e5,rubber@1e5"
+#define TWO_STEPS " -mg_levels_ksp_max_it 2"
 #define MULTICOLOR " -pc_factor_mat_ordering_type multicolor"
 #define LEVELCOLOR " -pc_factor_mat_ordering_type levelcolor"
 #define SINGLE " -pc_gpuilu_precision single"
@@ -56,6 +59,14 @@ const Suite suites[] = {
      .peers = {CUSPARSE("peer: jacobi", "jacobi", ), CUSPARSE("peer: ilu, reordered beforehand", "ilu", .precolored = PETSC_TRUE),
                CUSPARSE("peer: ilu", "ilu", )},
      .others = {OURS("ours: levelcolor, single, host vectors", "ilu", LEVELCOLOR SINGLE, RESIDENT, HOST_VECTORS)}},
+    {"amg", "Time to solution by gpuamg", MULTIGRID_PROBLEMS,
+     TIME_TO_SOLUTION | FACTOR_PHASES | PHASE(FIRST_SET_UP) | PHASE(REFACTOR_TOTAL), .ours = {OURS("gpuamg", "amg", "", RESIDENT)}},
+    /* Both run under PETSc's Krylov methods, so that they stop by the same test. */
+    {"gamg", "Iterations of gpuamg and of GAMG on the CPU, at equal smoothing", MODEST_PROBLEMS, PHASE(SET_UP) | PHASE(SOLVE),
+     .others = {OURS("gpuamg", "amg", TWO_STEPS, ),
+                {.label = "gamg",
+                 .mat_type = MATAIJ,
+                 .options = "-pc_type gamg -mg_levels_ksp_type chebyshev -mg_levels_pc_type jacobi" TWO_STEPS}}},
     {"multigrid", "Time to solution by multigrid", ALL_PROBLEMS, TIME_TO_SOLUTION, .others = {CUSPARSE("gamg", "gamg", )}},
     {"krylov", "An iteration of each method", WIDE_PROBLEMS, PHASE(SET_UP) | PHASE(ITERATION),
      .others = {OURS("ours: natural", "ilu", "", RESIDENT), OURS("ours: natural, gmres", "ilu", " -ksp_type gpugmres", ),

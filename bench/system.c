@@ -69,9 +69,13 @@ PetscErrorCode SystemColored(System *system, System **colored)
 
 PetscErrorCode SystemConvert(System *system, MatType type, Mat *A)
 {
+  MatNullSpace modes;
+
   PetscFunctionBeginUser;
   if (system->converted && strcmp(type, system->converted_type) != 0) PetscCall(MatDestroy(&system->converted));
   if (!system->converted) PetscCall(MatConvert(system->A, type, MAT_INITIAL_MATRIX, &system->converted));
+  PetscCall(MatGetNearNullSpace(system->A, &modes));
+  PetscCall(MatSetNearNullSpace(system->converted, modes));
   system->converted_type = type;
   *A = system->converted;
   PetscFunctionReturn(0);
@@ -98,6 +102,19 @@ PetscErrorCode SystemDestroy(System *system)
   PetscFunctionReturn(0);
 }
 
+/* The word after -options. PETSc's parser takes a value that begins with a dash for an option, so this reads the arguments. */
+static PetscErrorCode InsertUsersOptions(void)
+{
+  char **words;
+  int count;
+
+  PetscFunctionBeginUser;
+  PetscCall(PetscGetArgs(&count, &words));
+  for (int i = 1; i + 1 < count; i++)
+    if (strcmp(words[i], "-options") == 0) PetscCall(PetscOptionsInsertString(NULL, words[i + 1]));
+  PetscFunctionReturn(0);
+}
+
 PetscErrorCode UseOptions(PetscObject object, const char options[])
 {
   uint64_t hash = 0;
@@ -109,6 +126,7 @@ PetscErrorCode UseOptions(PetscObject object, const char options[])
   PetscCall(PetscSNPrintf(prefix, sizeof prefix, "bench%llx_", (unsigned long long)hash));
   PetscCall(PetscOptionsPrefixPush(NULL, prefix));
   PetscCall(PetscOptionsInsertString(NULL, options));
+  PetscCall(InsertUsersOptions());
   PetscCall(PetscOptionsPrefixPop(NULL));
   PetscCall(PetscObjectGetClassId(object, &class));
   if (class == KSP_CLASSID) PetscCall(KSPSetOptionsPrefix((KSP)object, prefix));

@@ -22,12 +22,13 @@ struct System {
 PetscErrorCode SystemMake(const char name[], PetscBool is_file, System *system);
 PetscErrorCode SystemColored(System *system, System **colored);
 
-/* A copy that the system keeps until another type is asked for, or it is released. */
+/* A copy, with the near-null space, that the system keeps until another type is asked for, or it is released. */
 PetscErrorCode SystemConvert(System *system, MatType type, Mat *A);
 PetscErrorCode SystemRelease(System *system);
 PetscErrorCode SystemDestroy(System *system);
 
-/* Gives the object a prefix that has only these options. The same options share one, since PETSc 3.18 holds only 512. */
+/* Gives the object a prefix that has only these options, and then those of -options. The same options share one prefix, since
+   PETSc 3.18 holds only 512. */
 PetscErrorCode UseOptions(PetscObject object, const char options[]);
 
 /* Replaces *ksp. Unless the options say otherwise it is CG or BiCGStab, as the matrix needs; gpuaij's own if `resident`. */

@@ -15,7 +15,8 @@ static PetscErrorCode EndRow(void)
 }
 
 static const char *const phase_names[PHASES] = {"MatMult", "transposed", "new values", "first set-up", "set-up",         "refactor",
-                                                "apply",   "apply to 8", "iteration",  "solve",        "set-up + solve", "colour"};
+                                                "apply",   "apply to 8", "iteration",  "solve",        "set-up + solve", "refactor + solve",
+                                                "colour"};
 
 PetscErrorCode PrintHeader(const Suite *suite)
 {
@@ -62,6 +63,7 @@ PetscErrorCode PrintResult(const Suite *suite, const char problem[], PetscInt ro
   if (result->iterations) APPEND(" %d iterations to %.1e.", (int)result->iterations, (double)result->residual);
   if (result->colors) APPEND(" %d colours.", (int)result->colors);
   if (result->memory_ratio > 0) APPEND(" Memory %.2f CSR.", result->memory_ratio);
+  if (result->hierarchy_ratio > 0) APPEND(" Hierarchy %.2f times the matrix.", result->hierarchy_ratio);
   APPEND("%s%s |", *note ? " " : "", note);
   PetscCall(EndRow());
   PetscFunctionReturn(0);

@@ -8,6 +8,10 @@ static const Problem problems[] = {
     {"convection5", GridProblem, 1500, .points = 7, .layers = 1, .wind = 0.02},
     {"block27", GridProblem, 64, .bs = 3, .points = 27},
     {"block7", GridProblem, 100, .bs = 3, .points = 7, .wind = 0.1},
+    {"strata", StrataProblem, 128},
+    {"beam", BeamProblem, 64, .bs = 3, .poisson_ratio = 0.3},
+    {"rubber", BeamProblem, 64, .bs = 3, .poisson_ratio = 0.49},
+    {"jumps", ElementProblem, 101, .degree = 1, .jump = 1e4},
     {"reservoir", GridProblem, 316, .points = 7, .layers = 10, .anisotropy = 99, .contrast = 6},
     {"hubs", GridProblem, 100, .points = 7, .hubs = 4},
     {"cubic", ElementProblem, 22, .degree = 3},
@@ -45,11 +49,11 @@ PetscErrorCode CheckSize(const Problem *problem, int edge, double entries)
 
 PetscErrorCode ProblemMatrix(const Problem *problem, Mat *A)
 {
-  const int most = problem->make == GridProblem && !problem->hubs ? MOST_BS : 1;
+  const int least = problem->make == BeamProblem ? 3 : 1, most = problem->make == GridProblem && !problem->hubs ? MOST_BS : least;
 
   PetscFunctionBeginUser;
-  PetscCheck(problem->bs >= 1 && problem->bs <= most, PETSC_COMM_WORLD, PETSC_ERR_ARG_OUTOFRANGE, "%s cannot be made with block size %d",
-             problem->name, problem->bs);
+  PetscCheck(problem->bs >= least && problem->bs <= most, PETSC_COMM_WORLD, PETSC_ERR_ARG_OUTOFRANGE,
+             "%s cannot be made with block size %d", problem->name, problem->bs);
   PetscCall(problem->make(problem, A));
   PetscFunctionReturn(0);
 }
@@ -61,6 +65,14 @@ double Draw(uint64_t seed, uint64_t a, uint64_t b)
     seed ^= seed >> 30;
   }
   return ldexp((double)(seed >> 11) + 0.5, -53);
+}
+
+double DrawAt(uint64_t seed, uint64_t x, uint64_t y, uint64_t z)
+{
+  uint64_t hash = (x + 4096 * y) * 0x9E3779B97F4A7C15ULL + z * 0xC2B2AE3D27D4EB4FULL + seed * 0x165667B19E3779F9ULL;
+
+  for (int shift = 31; shift >= 29; shift -= 2) hash = (hash ^ hash >> shift) * 0xD6E8FEB86659FD93ULL;
+  return ldexp((double)((hash ^ hash >> 32) >> 11), -53);
 }
 
 PetscErrorCode ProblemRightHandSide(Mat A, int seed, Vec *b)

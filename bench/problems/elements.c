@@ -1,14 +1,16 @@
-/* Diffusion in a cube of high-order hexahedra, each with a random coefficient, and zero on the boundary.
+/* Diffusion in a cube of hexahedra of any degree, each with a random coefficient, and zero on the boundary.
 
    Nodes lie at the Gauss-Lobatto points, and those inside the cube are numbered lexicographically. An element's matrix
    is K x M x M + M x K x M + M x M x K, from the exact stiffness K and mass M of an interval. */
+#include "box.h"
 #include "generators.h"
 #include <petscdt.h>
 
-enum { MOST_NODES = 5 };
+enum { MOST_NODES = 5, PATCH = 5 };
 
 typedef struct {
   int degree, edge, seed;
+  double jump;
   PetscInt side; /* nodes along an edge, without the boundary's */
   double stiffness[MOST_NODES][MOST_NODES], mass[MOST_NODES][MOST_NODES];
 } Elements;
@@ -46,29 +48,7 @@ static PetscErrorCode IntegrateInterval(Elements *e)
   PetscFunctionReturn(0);
 }
 
-/* A box of nodes, which count from the boundary, or of elements. */
-typedef struct {
-  PetscInt low[3], high[3];
-} Box;
-
-/* Steps through a box from its lowest corner, and returns whether `at` is still inside. */
-static PetscBool Next(const Box *box, PetscInt at[])
-{
-  for (int d = 0; d < 3; d++) {
-    if (++at[d] <= box->high[d]) return PETSC_TRUE;
-    at[d] = box->low[d];
-  }
-  return PETSC_FALSE;
-}
-
-static PetscInt PlaceIn(const Box *box, const PetscInt at[])
-{
-  PetscInt place = 0;
-
-  for (int d = 2; d >= 0; d--) place = place * (box->high[d] - box->low[d] + 1) + at[d] - box->low[d];
-  return place;
-}
-
+/* Nodes count from the boundary. */
 static Box InnerNodes(const Elements *e, const PetscInt first_element[], const PetscInt last_element[])
 {
   Box box;
@@ -93,6 +73,13 @@ static double ElementEntry(const Elements *e, const PetscInt element[], const Pe
   return k[0] * m[1] * m[2] + m[0] * k[1] * m[2] + m[0] * m[1] * k[2];
 }
 
+/* With a jump, the coefficient is constant in each cube of PATCH elements along an edge, and a quarter of those have the large one. */
+static double Coefficient(const Elements *e, const PetscInt element[])
+{
+  if (e->jump > 0) return DrawAt(e->seed, element[0] / PATCH, element[1] / PATCH, element[2] / PATCH + 1) < 0.25 ? e->jump : 1;
+  return exp(2 * Draw(e->seed, element[0], element[1] + e->edge * element[2]) - 1);
+}
+
 static PetscInt ElementRow(const void *context, PetscInt node, PetscInt colidx[], PetscScalar values[])
 {
   const Elements *e = context;
@@ -106,26 +93,26 @@ static PetscInt ElementRow(const void *context, PetscInt node, PetscInt colidx[]
     around.high[d] = row[d] / e->degree;
   }
   const Box columns = InnerNodes(e, around.low, around.high);
-  const PetscInt width = PlaceIn(&columns, columns.high) + 1;
+  const PetscInt width = BoxPlace(&columns, columns.high) + 1;
   if (!colidx) return width;
   memset(values, 0, sizeof *values * width);
   memcpy(element, around.low, sizeof element);
   do {
-    const double coefficient = exp(2 * Draw(e->seed, element[0], element[1] + e->edge * element[2]) - 1);
+    const double coefficient = Coefficient(e, element);
     const Box nodes = InnerNodes(e, element, element);
 
     memcpy(at, nodes.low, sizeof at);
     do {
-      colidx[PlaceIn(&columns, at)] = PlaceIn(&all, at);
-      values[PlaceIn(&columns, at)] += coefficient * ElementEntry(e, element, row, at);
-    } while (Next(&nodes, at));
-  } while (Next(&around, element));
+      colidx[BoxPlace(&columns, at)] = BoxPlace(&all, at);
+      values[BoxPlace(&columns, at)] += coefficient * ElementEntry(e, element, row, at);
+    } while (BoxNext(&nodes, at));
+  } while (BoxNext(&around, element));
   return width;
 }
 
 PetscErrorCode ElementProblem(const Problem *p, Mat *A)
 {
-  Elements e = {p->degree, p->rows > 0 ? (int)lround((cbrt(p->rows) + 1) / p->degree) : p->edge, p->seed};
+  Elements e = {p->degree, p->rows > 0 ? (int)lround((cbrt(p->rows) + 1) / p->degree) : p->edge, p->seed, p->jump};
 
   PetscFunctionBeginUser;
   PetscCall(CheckSize(p, e.edge, pow((double)e.edge * e.degree * (e.degree + 2), 3)));

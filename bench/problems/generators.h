@@ -17,9 +17,14 @@ PetscErrorCode Reorder(MPI_Comm comm, Mat A, const PetscInt perm[], Mat *reorder
 /* Uniform in (0, 1), and a function of its arguments alone. */
 double Draw(uint64_t seed, uint64_t a, uint64_t b);
 
+/* The same in [0, 1), for a place in a grid. The times of hypre and AmgX were taken on `strata` and `beam` with these very numbers. */
+double DrawAt(uint64_t seed, uint64_t x, uint64_t y, uint64_t z);
+
 /* Refuses a problem that has no entries, or more than an int counts. */
 PetscErrorCode CheckSize(const Problem *problem, int edge, double entries);
 
 PetscErrorCode GridProblem(const Problem *problem, Mat *A);
 PetscErrorCode ElementProblem(const Problem *problem, Mat *A);
+PetscErrorCode StrataProblem(const Problem *problem, Mat *A);
+PetscErrorCode BeamProblem(const Problem *problem, Mat *A);
 PetscErrorCode MeshProblem(const Problem *problem, Mat *A);
