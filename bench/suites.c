@@ -60,7 +60,8 @@ const Suite suites[] = {
                CUSPARSE("peer: ilu", "ilu", )},
      .others = {OURS("ours: levelcolor, single, host vectors", "ilu", LEVELCOLOR SINGLE, RESIDENT, HOST_VECTORS)}},
     {"amg", "Time to solution by gpuamg", MULTIGRID_PROBLEMS,
-     TIME_TO_SOLUTION | FACTOR_PHASES | PHASE(FIRST_SET_UP) | PHASE(REFACTOR_TOTAL), .ours = {OURS("gpuamg", "amg", "", RESIDENT)}},
+     PHASE(FIRST_SET_UP) | FACTOR_PHASES | PHASE(SOLVE) | PHASE(TOTAL) | PHASE(REFACTOR_TOTAL),
+     .ours = {OURS("gpuamg", "amg", "", RESIDENT)}},
     /* Both run under PETSc's Krylov methods, so that they stop by the same test. */
     {"gamg", "Iterations of gpuamg and of GAMG on the CPU, at equal smoothing", MODEST_PROBLEMS, PHASE(SET_UP) | PHASE(SOLVE),
      .others = {OURS("gpuamg", "amg", TWO_STEPS, ),
