@@ -21,11 +21,15 @@ from tool_support import (
     times,
 )
 
+LARGE = 142  # the edge of the least grid that has more than 20,000 rows
+
 
 def case_choice() -> None:
     output = solve(grid(12), "-log_view")
     expect(output, "^rows +144$", "^entries +672, from 3 to 5 ", "^bandwidth +12$", "^(symmetric|Hermitian) +yes")
-    expect(output, "^diagonal +144 positive, 0 zero, 144 dominant", "^solver .*-pc_type gpucholesky", "^solved")
+    expect(
+        output, "^diagonal +144 positive, 0 negative, 0 zero, 144 dominant", "^solver .*-pc_type gpucholesky", "^solved"
+    )
     expect(output, *(rf"^{phase} +[\d.]+ s$" for phase in ["read", "assemble", "inspect", "set-up", "solve", "write"]))
     assert "was not used" not in output
     output = solve(grid(12, 0.3), "-log_view")
@@ -34,10 +38,36 @@ def case_choice() -> None:
     expect(output, "^solver .*-ksp_type gpugmres -pc_type jacobi$", "^  type: jacobi", "-pc_tyep was not used")
 
 
+def solvers(output: str) -> list[str]:
+    """The Krylov method and the preconditioner of each attempt."""
+    return [" ".join(pair) for pair in re.findall(r"^solver .*-ksp_type (\w+) .*-pc_type (\w+)", output, re.MULTILINE)]
+
+
+def case_multigrid() -> None:
+    """Multigrid is the first choice for a large matrix whose diagonal has one sign."""
+    negative = {pair: -value for pair, value in grid(LARGE).items()}
+    for matrix, method in (grid(LARGE), "gpucg"), (negative, "gpucg"), (grid(LARGE, 0.02), "gpubcgs"):
+        output = run(0, save("A.mtx", matrix))
+        assert solvers(output) == [f"{method} gpuamg"]
+        expect(output, r"^iterations +[1-3]?\d,")
+
+
+def case_beyond_multigrid() -> None:
+    """Multigrid is left out where it cannot work, and the next solver takes over where it fails."""
+    mixed = {(i, j): -value if i % 2 else value for (i, j), value in grid(LARGE).items()}
+    assert solvers(run(0, save("A.mtx", mixed))) == ["gpubcgs gpuilu"]
+    assert solvers(run(0, save("A.mtx", grid(LARGE)), "-pc_type", "gpuicc")) == ["gpucg gpuicc"]
+    # A strongly indefinite chain. Its ILU is exact.
+    rows = LARGE * LARGE
+    chain = {(i, j): 0.7 if i == j else -1.0 for i in range(rows) for j in (i - 1, i, i + 1) if 0 <= j < rows}
+    first, *others = solvers(run(0, save("A.mtx", chain)))
+    assert first == "gpucg gpuamg" and others
+
+
 def case_hard() -> None:
     """A saddle point, and an indefinite matrix whose facts are those of a definite one."""
     constraints = {pair: 1.0 for k in range(5) for pair in [(36 + k, 7 * k), (7 * k, 36 + k)]}
-    expect(solve({**grid(6), **constraints}), "^diagonal +36 positive, 5 zero")
+    expect(solve({**grid(6), **constraints}), "^diagonal +36 positive, 0 negative, 5 zero")
     rounding = {(36, 1): 1e-19, (2, 37): -1e-19, (38, 39): 1e-19}
     expect(solve({**grid(6), **constraints, **rounding}), "^(symmetric|Hermitian) +yes")
     expect(solve({**grid(6), **{(i, i): 0.3 for i in range(36)}}), r"^solver [\s\S]*^solver ")
@@ -88,7 +118,7 @@ def case_compare() -> None:
     assert list(map(int, places)) == list(range(1, len(table) + 1))
     assert list(map(float, seconds)) == sorted(map(float, seconds))
     assert all(float(residual) <= 1e-8 for residual in residuals)
-    for word in "levelcolor", "-mat_type aij -ksp_type bcgs":
+    for word in "levelcolor", "gpuamg", "-mat_type aij -ksp_type bcgs":
         line = next(i for i, text in enumerate(options) if word in text)
         expect(solve(matrix, *shlex.split(options[line])), f"^iterations +{iterations[line]},")
 
@@ -96,6 +126,7 @@ def case_compare() -> None:
 def case_compare_definite() -> None:
     output = solve(grid(12), "-compare")
     expect(output, *(rf"^ +\d+ .*-pc_type {name}$" for name in ["gpuicc", "gpucholesky", "gamg"]))
+    expect(output, r"^ +\d+ .*gpucg -pc_type gpuamg ")
     output = solve(grid(12), "-compare", "-pc_gpuicc_precision", "double")
     expect(output, "levelcolor -pc_gpuicc_precision double$", "^fastest +-mat_type .* -ksp_rtol 1e-08$")
 

@@ -1,6 +1,6 @@
 # gpuaij-solve and its readers. What does not depend on the executor runs on the host alone.
 
-set(cases_for_all_executors choice hard penalty status binary compare compare_definite inherited)
+set(cases_for_all_executors choice multigrid hard penalty status binary compare compare_definite inherited)
 file(GLOB scripts CONFIGURE_DEPENDS ${CMAKE_CURRENT_LIST_DIR}/solve_*.py)
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${scripts})
 foreach(script IN LISTS scripts)

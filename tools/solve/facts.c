@@ -4,7 +4,7 @@
 /* Files are often written with 15 digits or fewer, from triangles that were assembled apart. */
 static const double rounding = 1e-12;
 
-enum { ENTRIES, EMPTY, POSITIVE, ZERO, DOMINANT, ASYMMETRIC, COMPLEX, SUMS };
+enum { ENTRIES, EMPTY, POSITIVE, NEGATIVE, ZERO, DOMINANT, ASYMMETRIC, COMPLEX, SUMS };
 enum { MINUS_SHORTEST, LONGEST, BANDWIDTH, MAXIMA };
 
 typedef struct {
@@ -42,6 +42,7 @@ static void CountRow(PetscInt index, Row row, Row adjoint, PetscInt64 sums[], Pe
   sums[ENTRIES] += row.length;
   sums[EMPTY] += norm == 0;
   sums[POSITIVE] += PetscRealPart(diagonal) > 0;
+  sums[NEGATIVE] += PetscRealPart(diagonal) < 0;
   sums[ZERO] += diagonal == 0;
   sums[DOMINANT] += norm > 0 && PetscAbsScalar(diagonal) >= (0.5 - rounding) * norm;
   sums[ASYMMETRIC] += Distance(row, adjoint) > rounding * PetscMin(norm, PETSC_MAX_REAL);
@@ -79,6 +80,7 @@ PetscErrorCode FactsGather(Mat A, Facts *facts)
                    .bandwidth = maxima[BANDWIDTH],
                    .empty_rows = sums[EMPTY],
                    .positive_diagonals = sums[POSITIVE],
+                   .negative_diagonals = sums[NEGATIVE],
                    .zero_diagonals = sums[ZERO],
                    .dominant_rows = sums[DOMINANT],
                    .hermitian = (PetscBool)(sums[ASYMMETRIC] == 0),
@@ -94,8 +96,10 @@ PetscErrorCode FactsPrint(MPI_Comm comm, const Facts *f)
                         f->shortest_row, f->longest_row));
   PetscCall(PetscPrintf(comm, "bandwidth   %" PetscInt64_FMT "\n", f->bandwidth));
   PetscCall(PetscPrintf(comm, "%s   %s\n", PetscDefined(USE_COMPLEX) ? "Hermitian" : "symmetric", f->hermitian ? "yes" : "no"));
-  PetscCall(PetscPrintf(comm, "diagonal    %" PetscInt64_FMT " positive, %" PetscInt64_FMT " zero, %" PetscInt64_FMT " dominant\n",
-                        f->positive_diagonals, f->zero_diagonals, f->dominant_rows));
+  PetscCall(PetscPrintf(comm,
+                        "diagonal    %" PetscInt64_FMT " positive, %" PetscInt64_FMT " negative, %" PetscInt64_FMT " zero, %" PetscInt64_FMT
+                        " dominant\n",
+                        f->positive_diagonals, f->negative_diagonals, f->zero_diagonals, f->dominant_rows));
   if (f->empty_rows) PetscCall(PetscPrintf(comm, "zero rows   %" PetscInt64_FMT ", so the matrix is singular\n", f->empty_rows));
   PetscFunctionReturn(0);
 }

@@ -6,7 +6,7 @@ typedef struct {
   PetscInt64 rows, entries;
   PetscInt64 shortest_row, longest_row, bandwidth;
   PetscInt64 empty_rows; /* with no entry other than zeros */
-  PetscInt64 positive_diagonals, zero_diagonals, dominant_rows;
+  PetscInt64 positive_diagonals, negative_diagonals, zero_diagonals, dominant_rows;
   PetscBool hermitian; /* to rounding */
   PetscBool real;
 } Facts;
@@ -19,4 +19,10 @@ PetscErrorCode FactsPrint(MPI_Comm comm, const Facts *facts);
 static inline PetscBool MayBeDefinite(const Facts *facts)
 {
   return (PetscBool)(facts->hermitian && facts->positive_diagonals == facts->rows);
+}
+
+/* Multigrid's smoothers and its measure of strength rest on such a diagonal. */
+static inline PetscBool HasDiagonalOfOneSign(const Facts *facts)
+{
+  return (PetscBool)(facts->positive_diagonals == facts->rows || facts->negative_diagonals == facts->rows);
 }

@@ -87,6 +87,15 @@ static PetscErrorCode AddCholesky(Solvers *solvers, const Facts *facts)
   PetscFunctionReturn(0);
 }
 
+/* CG also solves a negative definite system. Where multigrid suits a matrix it needs tens of iterations, so after many more the next
+   solver is the better hope. */
+static PetscErrorCode AddMultigrid(Solvers *solvers, const Facts *facts)
+{
+  PetscFunctionBegin;
+  if (HasDiagonalOfOneSign(facts)) PetscCall(Add(solvers, "gpuaij", facts->hermitian ? "gpucg" : "gpubcgs", "gpuamg -ksp_max_it 1000"));
+  PetscFunctionReturn(0);
+}
+
 static PetscErrorCode AddIncompleteLU(Solvers *solvers, const Facts *facts)
 {
   PetscFunctionBegin;
@@ -103,6 +112,7 @@ PetscErrorCode SolversToTry(const Facts *facts, Solvers *solvers)
 {
   PetscFunctionBegin;
   solvers->count = 0;
+  if (facts->rows > SMALL) PetscCall(AddMultigrid(solvers, facts));
   if (MayBeDefinite(facts)) {
     if (facts->rows <= SMALL) PetscCall(AddCholesky(solvers, facts));
     PetscCall(Add(solvers, "gpuaij", "gpucg", "gpuicc"));
@@ -133,6 +143,7 @@ PetscErrorCode SolversToCompare(const Facts *facts, PetscBool cusparse, Solvers 
 {
   PetscFunctionBegin;
   solvers->count = 0;
+  PetscCall(AddMultigrid(solvers, facts));
   if (MayBeDefinite(facts)) {
     PetscCall(Add(solvers, "gpuaij", "gpucg", "gpuicc" FASTEST " -pc_gpuicc_precision single"));
     PetscCall(Add(solvers, "gpuaij", "gpucg", "gpuicc"));
