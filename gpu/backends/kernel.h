@@ -32,6 +32,12 @@ ROW_FN uint64_t cache_policy(bool once)
 }
 #endif
 
+/* FETCH for a scalar, which may be complex. */
+ROW_FN Scalar fetch_scalar(const Scalar *from)
+{
+  return MAKE_SCALAR(FETCH((const double *)from), FETCH((const double *)from + 1));
+}
+
 /* The first place in [begin, end) of a sorted list whose value is at least `wanted`. */
 ROW_FN int lower_bound(const int *list, int begin, int end, int wanted)
 {

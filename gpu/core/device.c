@@ -177,10 +177,15 @@ void device_fill(Device *device, void *to, int byte, size_t bytes)
   if (bytes && !device->status) device->executor->fill(device, to, byte, bytes);
 }
 
+void device_scan(Device *device, int *counts, int count)
+{
+  if (!device->status) device->executor->scan(device, counts, count + 1);
+}
+
 int device_scan_total(Device *device, int *counts, int count)
 {
   if (device->status) return 0;
-  device->executor->scan(device, counts, count + 1);
+  device_scan(device, counts, count);
   return device_read_int(device, counts + count);
 }
 

@@ -105,8 +105,9 @@ int device_read_int(Device *device, const int *value);
 void device_copy(Device *device, void *to, const void *from, size_t bytes);
 void device_fill(Device *device, void *to, int byte, size_t bytes);
 
-/* Turns counts into offsets: replaces count + 1 numbers by their exclusive prefix sums. Returns the last of these, which is the total of
-   the first `count` numbers, or 0 after a failure. */
+/* Turns counts into offsets: replaces count + 1 numbers by their exclusive prefix sums. The second call waits, and returns the last of
+   these sums, which is the total of the first `count` numbers, or 0 after a failure. */
+void device_scan(Device *device, int *counts, int count);
 int device_scan_total(Device *device, int *counts, int count);
 
 /* device_wait_event() waits for the work that was queued before the event was last recorded. */

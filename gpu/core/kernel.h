@@ -30,6 +30,10 @@
 /* The lanes of a warp, the values that a team can sum at once, and the dot products that one kernel can make. */
 enum { WARP = 32, MOST_TEAM_SUMS = 16, MOST_DOTS = 8 };
 
+/* A kernel whose threads all end with an atomic operation on the same word has no more "rows" than this, and each takes its elements at
+   that stride. A thread for each element would spend longer on that word than on the elements. */
+enum { TALLY_ROWS = 1 << 15 };
+
 /* A stable sort by keys that lie in [0, count). */
 DECLARE_BOTH(sort_pairs, int count, const int *keys, const int *values, int *sorted_keys, int *sorted_values);
 /* Sorts the columns of each row of a CSR pattern. */

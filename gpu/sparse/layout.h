@@ -54,6 +54,19 @@ typedef struct {
   bool column_major; /* block after block, each column-major, as in BAIJ; only matrix_gather() reads such a matrix */
 } Matrix;
 
+/* Doubles in the same layout, in blocks that need not be square, such as those of a prolongator. */
+typedef struct {
+  Pattern pattern;
+  int height, width; /* of a block */
+  Scalar *values;
+} Panels;
+
+PURE_FN Panels panels_of(const Matrix *matrix)
+{
+  const Panels panels = {matrix->pattern, matrix->bs, matrix->bs, (Scalar *)matrix->values};
+  return panels;
+}
+
 /* Vectors that lie `stride` scalars apart. */
 typedef struct {
   Scalar *values;

@@ -40,8 +40,9 @@ typedef struct {
   int lane, size;
 } Team;
 
-/* All lanes of a warp that have not exited must call warp_sync(), warp_any() and team_sums() together. Loops that wait are steered by
-   warp_any(): teams that drifted apart would sit out their memory latencies one after another, and be several times slower. */
+/* All lanes of a warp that have not exited must call warp_sync(), warp_any(), team_sums() and team_max() together. Loops that wait
+   are steered by warp_any(): teams that drifted apart would sit out their memory latencies one after another, and be several times
+   slower. */
 ROW_FN void warp_sync(void)
 {
   __syncwarp();
@@ -86,6 +87,17 @@ ROW_FN void team_sums(Team team, int strip, Scalar *values)
     if (offset >= team.size) break;
     values[0] += exchange(values[0], offset);
   }
+}
+
+ROW_FN int team_max(Team team, int value)
+{
+  for (int offset = 1; offset < team.size; offset *= 2) value = larger(value, __shfl_xor_sync(~0U, value, offset));
+  return value;
+}
+
+ROW_FN int count_bits(uint32_t bits)
+{
+  return __popc(bits);
 }
 
 ROW_FN int lowest_bit(uint64_t bits)
@@ -155,6 +167,16 @@ ROW_FN void atomic_max(int *to, int value)
 ROW_FN void atomic_min(unsigned long long *to, unsigned long long value)
 {
   atomicMin(to, value);
+}
+
+ROW_FN void atomic_or(uint32_t *to, uint32_t bits)
+{
+  atomicOr(to, bits);
+}
+
+ROW_FN int atomic_exchange(int *to, int value)
+{
+  return atomicExch(to, value);
 }
 
 ROW_FN int atomic_replace(int *to, int expected, int value)

@@ -34,6 +34,17 @@ ROW_FN void team_sums(Team team, int strip, const Scalar *values)
   (void)team, (void)strip, (void)values;
 }
 
+ROW_FN int team_max(Team team, int value)
+{
+  (void)team;
+  return value;
+}
+
+ROW_FN int count_bits(uint32_t bits)
+{
+  return __builtin_popcount(bits);
+}
+
 ROW_FN int lowest_bit(uint64_t bits)
 {
   return __builtin_ctzll(bits);
@@ -93,6 +104,18 @@ ROW_FN void atomic_min(unsigned long long *to, unsigned long long value)
   if (value < *to) *to = value;
 }
 
+ROW_FN void atomic_or(uint32_t *to, uint32_t bits)
+{
+  *to |= bits;
+}
+
+ROW_FN int atomic_exchange(int *to, int value)
+{
+  const int old = *to;
+  *to = value;
+  return old;
+}
+
 ROW_FN int atomic_replace(int *to, int expected, int value)
 {
   const int old = *to;
@@ -106,6 +129,10 @@ ROW_FN void prefetch(const void *address)
 }
 
 ROW_FN void await_previous_kernel(void)
+{
+}
+
+ROW_FN void admit_next_kernel(void)
 {
 }
 
