@@ -18,7 +18,7 @@ module gpuaij
   character(len=*), parameter :: MATSEQAIJGPU = 'seqaijgpu', MATMPIAIJGPU = 'mpiaijgpu'
   character(len=*), parameter :: MATSOLVERGPU = 'gpu', MATCOLORINGGPU = 'gpu'
   character(len=*), parameter :: MATORDERINGMULTICOLOR = 'multicolor', MATORDERINGLEVELCOLOR = 'levelcolor'
-  character(len=*), parameter :: PCGPUILU = 'gpuilu', PCGPUICC = 'gpuicc', PCGPUCHOLESKY = 'gpucholesky'
+  character(len=*), parameter :: PCGPUILU = 'gpuilu', PCGPUICC = 'gpuicc', PCGPUCHOLESKY = 'gpucholesky', PCGPUAMG = 'gpuamg'
   character(len=*), parameter :: KSPGPUCG = 'gpucg', KSPGPUBCGS = 'gpubcgs', KSPGPUGMRES = 'gpugmres'
 
   integer(c_int), parameter :: GPUAIJ_COLUMN_MAJOR = 0, GPUAIJ_ROW_MAJOR = 1

@@ -15,6 +15,7 @@
 #define PCGPUILU "gpuilu"
 #define PCGPUICC "gpuicc"
 #define PCGPUCHOLESKY "gpucholesky"
+#define PCGPUAMG "gpuamg"
 #define KSPGPUCG "gpucg"
 #define KSPGPUBCGS "gpubcgs"
 #define KSPGPUGMRES "gpugmres"

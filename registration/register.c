@@ -1,5 +1,6 @@
 /* Hands the plugin's names to PETSc. */
 #include "plugin/sys/tricks/aware_mpi.h"
+#include "plugin/pc/amg/gpuamg.h"
 #include "plugin/pc/direct/exact.h"
 #include "plugin/api/fortran.h"
 #include "plugin/coloring/coloring.h"
@@ -47,6 +48,7 @@ static PetscErrorCode RegisterAll(PetscBool linked)
   PetscCall(PCRegister(PCGPUILU, PCCreate_GPUILU));
   PetscCall(PCRegister(PCGPUICC, PCCreate_GPUICC));
   PetscCall(PCRegister(PCGPUCHOLESKY, PCCreate_GPUCholesky));
+  PetscCall(PCRegister(PCGPUAMG, PCCreate_GPUAMG));
   PetscCall(KSPRegister(KSPGPUCG, KSPCreate_GPUCG));
   PetscCall(KSPRegister(KSPGPUBCGS, KSPCreate_GPUBCGS));
   PetscCall(KSPRegister(KSPGPUGMRES, KSPCreate_GPUGMRES));

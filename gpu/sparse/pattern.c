@@ -8,6 +8,15 @@ int pattern_lanes(const Pattern *pattern, int bs)
   return mean_width > WARP ? WARP : power_of_two_above((int)mean_width / 2);
 }
 
+/* Up to this many rows, latency is the limit and more lanes are faster. */
+enum { MOST_FEW_ROWS = 1 << 14 };
+
+int pattern_light_lanes(const Pattern *pattern, int bs)
+{
+  const int64_t mean_width = (int64_t)pattern->entries * bs / larger(pattern->rows, 1);
+  return pattern->rows <= MOST_FEW_ROWS || mean_width > 4 * WARP ? pattern_lanes(pattern, bs) : power_of_two_above((int)mean_width / 4);
+}
+
 Pattern pattern_upload(Arena *arena, int rows, int cols, const int *rowptr, const int *colidx)
 {
   Pattern pattern = {.rows = rows, .cols = cols, .entries = rowptr[rows]};

@@ -22,6 +22,9 @@ void pattern_shorten(Arena *arena, Pattern *pattern);
 /* Lanes for a loop over the entries of each row. */
 int pattern_lanes(const Pattern *pattern, int bs);
 
+/* Lanes for such a loop if a row's own work, such as a sum over its team, outweighs that of an entry. */
+int pattern_light_lanes(const Pattern *pattern, int bs);
+
 /* Arrays of indices. A NULL argument is the identity. */
 int *indices_invert(Arena *arena, const int *permutation, int count);
 int *indices_compose(Arena *arena, const int *outer, const int *inner, int count);

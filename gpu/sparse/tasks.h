@@ -2,7 +2,7 @@
 #pragma once
 #include "layout.h"
 
-typedef enum { KEEP_ALL, KEEP_LOWER, KEEP_UPPER, KEEP_UPPER_AND_DIAGONAL } Keep;
+typedef enum { KEEP_ALL, KEEP_LOWER, KEEP_UPPER, KEEP_UPPER_AND_DIAGONAL, KEEP_DIAGONAL } Keep;
 typedef enum { EMIT_ENTRY, EMIT_TRANSPOSED, EMIT_BOTH } Emit;
 
 /* How one pattern is made from another. The steps apply in this order, and zero leaves a step out. */

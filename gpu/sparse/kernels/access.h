@@ -1,4 +1,4 @@
-/* How row functions walk a pattern, find its entries and read stored values. */
+/* How row functions walk a pattern, find its entries, and read and write stored values. */
 #pragma once
 #include "gpu/backends/kernel.h"
 #include "gpu/sparse/tasks.h"
@@ -55,6 +55,27 @@ ROW_FN Scalar load_value(const Matrix *m, bool four_byte, size_t panel, int offs
   }
   const double *parts = (const double *)m->values + panel * SCALAR_PARTS + (ptrdiff_t)offset * SCALAR_PARTS;
   return MAKE_SCALAR(FETCH(parts), FETCH(parts + 1));
+}
+
+/* A high word is rounded to nearest, unless that would overflow. */
+ROW_FN uint32_t narrow_word(double part, Storage storage)
+{
+  if (storage == STORE_HIGH_WORD) {
+    const uint64_t rounded = bits_of(part) + (1U << 31);
+    return (uint32_t)((isfinite(from_bits(rounded)) ? rounded : bits_of(part)) >> 32);
+  }
+  const float single = (float)part;
+  uint32_t word;
+  memcpy(&word, &single, sizeof word);
+  return word;
+}
+
+ROW_FN void store_value(const Matrix *to, size_t place, Scalar value)
+{
+  if (to->storage == STORE_DOUBLE) ((Scalar *)to->values)[place] = value;
+  else
+    for (int p = 0; p < SCALAR_PARTS; p++)
+      ((uint32_t *)to->values)[place * SCALAR_PARTS + p] = narrow_word(p ? IMAG_PART(value) : REAL_PART(value), to->storage);
 }
 
 /* Where a block lies: its element (r, c) is at panel + offset + r * down + c * across. */

@@ -3,27 +3,6 @@
 #include "gpu/core/checksum.h"
 #include <float.h>
 
-/* A high word is rounded to nearest, unless that would overflow. */
-ROW_FN uint32_t narrow_word(double part, Storage storage)
-{
-  if (storage == STORE_HIGH_WORD) {
-    const uint64_t rounded = bits_of(part) + (1U << 31);
-    return (uint32_t)((isfinite(from_bits(rounded)) ? rounded : bits_of(part)) >> 32);
-  }
-  const float single = (float)part;
-  uint32_t word;
-  memcpy(&word, &single, sizeof word);
-  return word;
-}
-
-ROW_FN void store_value(const Matrix *to, size_t place, Scalar value)
-{
-  if (to->storage == STORE_DOUBLE) ((Scalar *)to->values)[place] = value;
-  else
-    for (int p = 0; p < SCALAR_PARTS; p++)
-      ((uint32_t *)to->values)[place * SCALAR_PARTS + p] = narrow_word(p ? IMAG_PART(value) : REAL_PART(value), to->storage);
-}
-
 ROW_KERNEL(narrow_values, NarrowTask, place)
 {
   const Scalar value = t->from[place];

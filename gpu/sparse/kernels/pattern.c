@@ -12,6 +12,7 @@ ROW_FN void emit_entry(const RebuildTask *t, int merge, int row, int col)
   const Rebuild *how = &t->how;
   const int i = renamed(how->row_iperm, row / merge), j = renamed(how->col_iperm, col / merge);
   if ((how->keep == KEEP_LOWER && j >= i) || (how->keep == KEEP_UPPER && j <= i) || (how->keep == KEEP_UPPER_AND_DIAGONAL && j < i)) return;
+  if (how->keep == KEEP_DIAGONAL && j != i) return;
   if (how->emit != EMIT_TRANSPOSED) emit_one(t, i, j);
   if (how->emit != EMIT_ENTRY) emit_one(t, j, i);
 }

@@ -2,6 +2,7 @@
 #include "settings.h"
 #include "plugin/coloring/coloring.h"
 #include "plugin/pc/device_pc.h"
+#include "plugin/pc/local_block.h"
 #include "plugin/sys/ranks.h"
 #include "plugin/pc/factor/solve_audit.h"
 #include <petsc/private/kspimpl.h>
@@ -10,23 +11,9 @@
 static PetscErrorCode SetUpFactor(PC pc, Mat *local)
 {
   PC_GPUILU *ilu = pc->data;
-  const char *name = ((PetscObject)pc)->type_name;
-  MPI_Comm comm = PetscObjectComm((PetscObject)pc);
-  PetscBool square, parallel, mirrorable;
-  Mat P = pc->pmat;
 
   PetscFunctionBegin;
-  PetscCheck(P, comm, PETSC_ERR_ARG_WRONGSTATE, "%s needs its matrix first", name);
-  PetscCall(FactorCheckSquare(P, name));
-  PetscCall(MatHasCongruentLayouts(P, &square));
-  PetscCheck(square, comm, PETSC_ERR_ARG_SIZ, "%s needs a square block on each rank: rows and columns must be distributed alike", name);
-  PetscCall(PetscObjectBaseTypeCompareAny((PetscObject)P, &parallel, MATMPIAIJ, MATMPIBAIJ, MATMPISBAIJ, ""));
-  *local = P;
-  if (parallel) PetscCall(MatGetDiagonalBlock(P, local));
-  PetscCall(MatCountRetrievedValues(P));
-  PetscCall(MatIsMirrorable(*local, &mirrorable));
-  PetscCheck(mirrorable, comm, PETSC_ERR_SUP, "%s needs a gpuaij, AIJ, BAIJ or SBAIJ matrix with values, not %s", name,
-             ((PetscObject)P)->type_name);
+  PetscCall(PCGetLocalBlock(pc, local));
   if (ilu->factor && ilu->factor->rmap->n != (*local)->rmap->n) PetscCall(MatDestroy(&ilu->factor));
   if (ilu->factor) PetscFunctionReturn(PETSC_SUCCESS);
   PetscCall(IncompleteCreate(*local, ilu->cholesky ? MAT_FACTOR_ICC : MAT_FACTOR_ILU, &ilu->factor));

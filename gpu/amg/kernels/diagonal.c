@@ -1,0 +1,138 @@
+/* Kernels on a level's block diagonal: inverting it, scaling by it, and weighing the power method's vector with it. */
+#include "gpu/amg/level_tasks.h"
+#include "gpu/sparse/kernels/access.h"
+
+ROW_FN Scalar *diagonal_block(const Panels *m, int node, int *down)
+{
+  const int begin = m->pattern.rowptr[node], end = m->pattern.rowptr[node + 1], place = find(m->pattern.colidx, begin, end, node);
+  *down = (end - begin) * m->width;
+  return place < 0 ? NULL : m->values + (size_t)begin * m->height * m->width + (size_t)(place - begin) * m->width;
+}
+
+ROW_FN bool has_entries(const Panels *m, int node, int r)
+{
+  const int begin = m->pattern.rowptr[node], width = (m->pattern.rowptr[node + 1] - begin) * m->width;
+  for (int q = 0; q < width; q++)
+    if (magnitude(m->values[(size_t)begin * m->height * m->width + (size_t)r * width + q]) != 0) return true;
+  return false;
+}
+
+/* One Gauss-Jordan step, in place. */
+ROW_FN void eliminate(int bs, Scalar *block, int pivot)
+{
+  const Scalar inverse = 1.0 / block[pivot * bs + pivot];
+  block[pivot * bs + pivot] = 1;
+  for (int c = 0; c < bs; c++) block[pivot * bs + c] *= inverse;
+  for (int r = 0; r < bs; r++) {
+    if (r == pivot) continue;
+    const Scalar factor = block[r * bs + pivot];
+    block[r * bs + pivot] = 0;
+    for (int c = 0; c < bs; c++) block[r * bs + c] -= factor * block[pivot * bs + c];
+  }
+}
+
+ROW_FN void invert_block(const BlockDiagonalTask *t, int bs, int node)
+{
+  int down;
+  const Scalar *from = diagonal_block(&t->matrix, node, &down);
+  Scalar *diagonal = t->diagonal + (size_t)node * bs * bs, *inverse = t->inverse + (size_t)node * bs * bs;
+  double *mass = t->mass + (size_t)node * bs;
+  for (int e = 0; e < bs * bs; e++) diagonal[e] = inverse[e] = from ? from[e / bs * down + e % bs] : MAKE_SCALAR(0.0, 0.0);
+  for (int r = 0; r < bs; r++) {
+    const Scalar own = diagonal[r * bs + r], pivot = inverse[r * bs + r];
+    if (t->is_first) mass[r] = copysign(magnitude(own), REAL_PART(own));
+    if (t->is_first && mass[r] == 0 && has_entries(&t->matrix, node, r)) atomic_max(&t->report->zero_row, INT32_MAX - (node * bs + r));
+    if (magnitude(pivot) <= NULL_PIVOT * fabs(mass[r])) {
+      inverse[r * bs + r] = mass[r] == 0 ? 1 : mass[r];
+      diagonal[r * bs + r] += inverse[r * bs + r] - pivot;
+    } else if (!t->is_first) {
+      atomic_max(&t->report->softest, (int)high_word(fabs(mass[r]) / magnitude(pivot)));
+      if ((REAL_PART(own) < 0) != (mass[r] < 0)) atomic_add(&t->report->wrong_signs, 1);
+    }
+    eliminate(bs, inverse, r);
+  }
+}
+
+ROW_KERNEL(invert_diagonal, BlockDiagonalTask, node)
+{
+  if (t->matrix.height == 1) invert_block(t, 1, node);
+  else invert_block(t, t->matrix.height, node);
+}
+
+/* A neighbour whose row has no other entries is a boundary condition, and may have either sign. A long row is only sampled. */
+ROW_KERNEL(compare_signs, BlockDiagonalTask, node)
+{
+  const Pattern *p = &t->matrix.pattern;
+  const int bs = t->matrix.height, begin = p->rowptr[node], end = smaller(p->rowptr[node + 1], begin + STRETCH_ENTRIES);
+  const Scalar *row = t->matrix.values + (size_t)begin * bs * bs;
+  for (int k = begin; k < end; k++) {
+    const int other = p->colidx[k];
+    if ((t->mass[(size_t)other * bs] < 0) == (t->mass[(size_t)node * bs] < 0) || magnitude(row[(k - begin) * bs]) == 0) continue;
+    const Matrix matrix = {*p, bs};
+    const Block back = find_block(&matrix, bs, other, node);
+    if (!back.found || magnitude(t->matrix.values[back.panel + back.offset]) == 0) continue;
+    atomic_add(&t->report->wrong_signs, bs);
+    return;
+  }
+}
+
+/* Gives the matrix the pivots that replaced null ones. */
+ROW_KERNEL(store_diagonal, BlockDiagonalTask, node)
+{
+  const int bs = t->matrix.height;
+  int down;
+  Scalar *to = diagonal_block(&t->matrix, node, &down);
+  for (int r = 0; to && r < bs; r++) to[r * down + r] = t->diagonal[((size_t)node * bs + r) * bs + r];
+}
+
+ROW_FN void scale_stretch(const ScaleBlocksTask *t, int height, int width, Stretch stretch, Team team)
+{
+  const Pattern *p = &t->from.pattern;
+  const int begin = p->rowptr[stretch.row], across = (p->rowptr[stretch.row + 1] - begin) * width;
+  const size_t panel = (size_t)begin * height * width;
+  for (int q = (stretch.begin - begin) * width + team.lane; q < (stretch.end - begin) * width; q += team.size) {
+    const int c = q % width;
+    const Scalar *right = t->right ? t->right + (size_t)FETCH(p->colidx + begin + q / width) * width * width + c : NULL;
+    for (int r = 0; r < height; r++) {
+      Scalar sum = MAKE_SCALAR(0.0, 0.0);
+      for (int s = t->left ? 0 : r; s < (t->left ? height : r + 1); s++) {
+        const Scalar *from = t->from.values + panel + (size_t)s * across + (q - c);
+        Scalar part = right ? MAKE_SCALAR(0.0, 0.0) : fetch_scalar(from + c);
+        for (int u = 0; right && u < width; u++) part += fetch_scalar(from + u) * fetch_scalar(right + u * width);
+        sum += t->left ? fetch_scalar(t->left + ((size_t)stretch.row * height + r) * height + s) * part : part;
+      }
+      store_value(&t->to, panel + (size_t)r * across + q, sum);
+    }
+  }
+}
+
+ROW_KERNEL(scale_blocks, ScaleBlocksTask, row)
+{
+  FOR_EACH_STRETCH (s, &t->from.pattern, row) {
+    if (t->from.height == 1 && t->from.width == 1) scale_stretch(t, 1, 1, s, team);
+    else if (t->from.height == 3 && t->from.width == 3) scale_stretch(t, 3, 3, s, team);
+    else scale_stretch(t, t->from.height, t->from.width, s, team);
+  }
+}
+
+ROW_FN double power_weight(const PowerTask *t, unsigned row)
+{
+  return sqrt(magnitude(t->diagonal[(size_t)row * t->bs + row % t->bs]));
+}
+
+ROW_KERNEL(start_power, PowerTask, row)
+{
+  uint32_t hash = (uint32_t)row * 0x9E3779B1U + 0x7F4A7C15U;
+  hash = (hash ^ hash >> 15) * 0x85EBCA6BU;
+  hash = (hash ^ hash >> 13) * 0xC2B2AE35U;
+  t->vector[row] = power_weight(t, row) * ((double)hash / UINT32_MAX - 0.5);
+}
+
+/* The maximum norm notices an eigenvector that lives in a small part of the mesh many steps sooner than the Euclidean norm does. */
+ROW_KERNEL(measure_power, PowerTask, first)
+{
+  int largest = 0;
+  for (unsigned row = first; row < (unsigned)t->rows; row += TALLY_ROWS)
+    largest = larger(largest, (int)(high_word(magnitude(t->vector[row]) / power_weight(t, row)) & INT32_MAX));
+  atomic_max(t->magnitude, largest);
+}

@@ -1,0 +1,112 @@
+/* Kernels that measure the couplings between nodes. */
+#include "gpu/amg/aggregate_tasks.h"
+#include "gpu/backends/kernel.h"
+
+/* Jacobi's method alone reduces the error quickly at a node whose couplings add up to less than this share of its diagonal. */
+#define DOMINATED_SHARE 0.2F
+
+ROW_FN double size_value(int size)
+{
+  return from_bits((uint64_t)size << 32);
+}
+
+ROW_FN double diagonal_size(const Strength *t, int bs, int node, int r)
+{
+  return magnitude(t->diagonal[((size_t)node * bs + r) * bs + r]);
+}
+
+/* The Frobenius norm of a block of D^-1/2 A D^-1/2, with D for the scalar diagonal, so that the unknowns' units do not matter. */
+ROW_FN double scaled_block_norm(const Strength *t, int node, int k)
+{
+  const Pattern *p = &t->matrix.pattern;
+  const int bs = t->matrix.height, begin = p->rowptr[node], width = (p->rowptr[node + 1] - begin) * bs;
+  const Scalar *block = t->matrix.values + (size_t)begin * bs * bs + (size_t)(k - begin) * bs;
+  double sum = 0;
+  for (int r = 0; r < bs; r++) {
+    const double own = 1 / diagonal_size(t, bs, node, r);
+    for (int c = 0; c < bs; c++) {
+      const double size = magnitude(block[r * width + c]);
+      sum += size * own * (size / diagonal_size(t, bs, p->colidx[k], c));
+    }
+  }
+  return sqrt(sum);
+}
+
+/* A coupling's size is in the units of the nodes' first unknowns. The sizes of a dense row are never read. */
+ROW_KERNEL(measure_couplings, Strength, node)
+{
+  const Pattern *p = &t->matrix.pattern;
+  const int bs = t->matrix.height, begin = p->rowptr[node], end = p->rowptr[node + 1] - begin > t->dense_row ? begin : p->rowptr[node + 1];
+  const double own = diagonal_size(t, bs, node, 0);
+  double sum = 0;
+  for (int k = begin + team.lane; k < end; k += team.size) {
+    const int other = p->colidx[k];
+    double size = 0;
+    if (other != node && bs == 1) size = magnitude(t->matrix.values[k]);
+    else if (other != node) size = scaled_block_norm(t, node, k) * sqrt(own) * sqrt(diagonal_size(t, bs, other, 0));
+    t->sizes[k] = (int)high_word(size);
+    sum += size;
+  }
+  sum = team_sum(team, sum);
+  if (team.lane == 0) t->shares[node] = (float)fmin(sum / own, 1);
+}
+
+ROW_FN bool takes_part(const Strength *t, int node)
+{
+  return t->shares[node] >= DOMINATED_SHARE;
+}
+
+/* A node whose neighbours are all left to the smoother, as in a corner of a boundary with penalties, is left to it too. */
+ROW_KERNEL(find_strongest, Strength, node)
+{
+  const Pattern *p = &t->matrix.pattern;
+  const int end = takes_part(t, node) ? p->rowptr[node + 1] : 0;
+  int strongest = 0;
+  for (int k = p->rowptr[node] + team.lane; k < end; k += team.size)
+    if (takes_part(t, p->colidx[k])) strongest = larger(strongest, t->sizes[k]);
+  strongest = team_max(team, strongest);
+  if (team.lane == 0) t->strongest[node] = strongest;
+}
+
+/* The strongest coupling of either node is strong too, so that a soft node beside a stiff one has somewhere to go. */
+ROW_FN bool is_strong(double threshold, int size, int own, int other)
+{
+  if (size == 0 || other == 0) return false;
+  return size >= smaller(own, other) || size_value(size) / size_value(own) * size_value(size) >= threshold * threshold * size_value(other);
+}
+
+ROW_KERNEL(list_strong, StrongGraphTask, node)
+{
+  const Strength *s = &t->strength;
+  const Pattern *p = &s->matrix.pattern;
+  const int own = s->strongest[node], end = own ? p->rowptr[node + 1] : 0;
+  int count = 0;
+  for (int k = p->rowptr[node]; k < end; k++) {
+    const int other = p->colidx[k];
+    if (other != node && !is_strong(s->threshold, s->sizes[k], own, s->strongest[other])) continue;
+    if (t->graph.colidx) t->graph.colidx[t->graph.rowptr[node] + count] = other;
+    count++;
+  }
+  if (!t->graph.colidx) t->graph.rowptr[node] = count;
+}
+
+/* The margins by which new values must miss the rules of aggregation before a node counts as a misfit. */
+#define SHARE_MARGIN 3.0F
+#define THRESHOLD_MARGIN 4.0
+
+/* Counts the nodes that should no longer be, or should now be, left to the smoother, and those that nothing ties to their aggregate. */
+ROW_KERNEL(count_misfits, MisfitTask, node)
+{
+  const Strength *s = &t->strength;
+  const Pattern *p = &s->matrix.pattern;
+  const int aggregate = t->aggregate[node], end = aggregate != NO_AGGREGATE && s->strongest[node] ? p->rowptr[node + 1] : 0;
+  int tied = 0;
+  for (int k = p->rowptr[node] + team.lane; k < end; k += team.size)
+    if (t->aggregate[p->colidx[k]] == aggregate)
+      tied |= is_strong(s->threshold / THRESHOLD_MARGIN, s->sizes[k], s->strongest[node], s->strongest[p->colidx[k]]);
+  tied = team_max(team, tied);
+  const bool misfit = aggregate == NO_AGGREGATE ? s->strongest[node] && s->shares[node] > DOMINATED_SHARE * SHARE_MARGIN
+                      : s->strongest[node]      ? !tied
+                                                : s->shares[node] < DOMINATED_SHARE / SHARE_MARGIN;
+  if (misfit && team.lane == 0) atomic_add(t->misfits, 1);
+}

@@ -1,0 +1,5 @@
+/* The preconditioner gpuamg. */
+#pragma once
+#include "plugin/sys/compat.h"
+
+PetscErrorCode PCCreate_GPUAMG(PC pc);
