@@ -33,6 +33,13 @@ Product step_plan(Arena *arena, const Matrix *matrix)
   const Pattern *p = &matrix->pattern;
   const double mean_width = (double)p->entries * matrix->bs / larger(p->rows, 1);
   while (product.lanes < WARP && product.lanes < mean_width && (int64_t)p->rows * product.lanes < FULL_THREADS) product.lanes *= 2;
+  if (TUNE("NOSTREAM", 0)) product.matrix.streamed = false;
+  if (TUNE("STREAM", 0)) product.matrix.streamed = matrix_scalars(matrix) > 2e6;
+  if (TUNE("HALF", 0) && product.lanes > power_of_two_above(strip_height(matrix->bs)) && (int64_t)p->rows * product.lanes > 4 * FULL_THREADS) product.lanes /= 2;
+  if (TUNE("TWICE", 0) && product.lanes < 32) product.lanes *= 2;
+  if (TUNE("NOSHORT", 0)) product.matrix.pattern.windows = NULL;
+  extern int tune_deep;
+  tune_deep = (int)TUNE("DEEP", 1);
   return product;
 }
 

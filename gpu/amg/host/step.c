@@ -12,6 +12,6 @@ ROW_FN void step_rows(Shape shape, const StepTask task)
 void host_cycle_step(Device *device, const StepTask *task)
 {
   (void)device;
-#define CALL(strip) step_rows(step_shape(strip, task->product.matrix.storage != STORE_DOUBLE, false), *task)
+#define CALL(strip) (task->product.matrix.storage == STORE_DOUBLE ? step_rows(step_shape(strip, false, false), *task) : step_rows(step_shape(strip, true, false), *task))
   WITH_STRIP(task->product.matrix.bs, CALL)
 }

@@ -48,7 +48,7 @@ ROW_KERNEL(measure_couplings, Strength, node)
     sum += size;
   }
   sum = team_sum(team, sum);
-  if (team.lane == 0) t->shares[node] = (float)fmin(sum / own, 1);
+  if (team.lane == 0) t->shares[node] = (float)fmin(sum / own, 1.0);
 }
 
 ROW_FN bool takes_part(const Strength *t, int node)
