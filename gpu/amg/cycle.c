@@ -39,7 +39,8 @@ static double step_weight(const Level *level, int k)
                             : degree == 2 ? tune_low2
                                           : 1 + 1.25 * degree * degree);
   const int root = k % 2 ? level->steps - 1 - k / 2 : k / 2;
-  return 2 / (margin * level->radius * (1 + share + (1 - share) * cos(M_PI * (root + 0.5) / degree)));
+  return 2 / (margin * level->radius *
+              (1 + share + (1 - share) * fmax(1 - TUNE("SKEW", 2) * level->skew, 0) * cos(M_PI * (root + 0.5) / degree)));
 }
 
 static void residual(Cycle *cycle, const Level *level, const Scalar *b, StepTerm y, Scalar *to)

@@ -58,6 +58,7 @@ typedef struct {
   Operators forward, transposed;
   Factor factor; /* unless the smoother is Jacobi's */
   double radius; /* an estimate of the spectral radius of the smoother's preconditioned matrix */
+  double skew;   /* the mean over the nodes; see level_tasks.h */
   int steps;
   Scalar *b, *y, *work[2]; /* the first level has no b and y of its own, and only a factor needs the second work vector */
 } Level;

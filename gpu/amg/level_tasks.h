@@ -7,6 +7,10 @@
    NULL_PIVOT times the mass is taken as zero: it belongs to a floating part of the mesh, or to a mode that an aggregate cannot hold. */
 #define NULL_PIVOT 4e-15
 
+/* A node's skew is the sum of |a_ij - conj(a_ji)| over its couplings, as a share of the sum of |a_ij| + |a_ji|. It is 0 for diffusion, and
+   tends to 1 as convection takes over. */
+enum { SKEW_UNITS = 1 << 20, SAMPLED_NODES = 1 << 13 };
+
 /* The sizes of the power method's vector, before and after its last steps. */
 typedef struct {
   int before, after;
@@ -14,10 +18,11 @@ typedef struct {
 
 /* What a level's kernels tell the host. It starts as zeros. Sizes are the high words of doubles. */
 typedef struct {
-  int zero_row;          /* INT32_MAX minus the first scalar row that has entries and a zero diagonal */
-  int wrong_signs;       /* the diagonal entries whose sign is not their mass's, or on the first level their strongest neighbour's */
-  int softest;           /* the largest ratio of a mass to its pivot */
-  Growth jacobi, factor; /* of the power method on A D^-1, and on A times the inverse of an incomplete factor */
+  int zero_row;    /* INT32_MAX minus the first scalar row that has entries and a zero diagonal */
+  int wrong_signs; /* the diagonal entries whose sign is not their mass's, or on the first level their strongest neighbour's */
+  int softest;     /* the largest ratio of a mass to its pivot */
+  unsigned long long skew, sampled; /* of a sample of nodes: the sum of their skews, in units of 1 / SKEW_UNITS, and their number */
+  Growth jacobi, factor;            /* of the power method on A D^-1, and on A times the inverse of an incomplete factor */
 } LevelReport;
 
 /* The diagonal blocks are row-major. A null pivot is replaced by its mass, in both arrays. */
@@ -29,7 +34,7 @@ typedef struct {
   LevelReport *report;
 } BlockDiagonalTask;
 DECLARE_ROW_KERNEL(invert_diagonal, BlockDiagonalTask);
-DECLARE_ROW_KERNEL(compare_signs, BlockDiagonalTask);
+DECLARE_ROW_KERNEL(sample_couplings, BlockDiagonalTask);
 DECLARE_ROW_KERNEL(store_diagonal, BlockDiagonalTask);
 
 /* Each block of `to` is left[row] * from * right[column], where NULL stands for identity matrices. */

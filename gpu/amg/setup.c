@@ -44,6 +44,8 @@ static AmgOutcome judge_level(Hierarchy *h, Level *level, const Values *values, 
   const double softest = from_bits((uint64_t)report.softest << 32);
   *radius = growth_radius(report.jacobi);
   level->radius = h->options.smoother == SMOOTHER_JACOBI ? *radius : growth_radius(report.factor);
+  level->skew = (double)report.skew / SKEW_UNITS / fmax((double)report.sampled, 1);
+  if (TUNE("VERBOSE", 0)) __builtin_printf("level %d skew %g radius %g\n", l, level->skew, *radius);
   h->condition = fmax(h->condition, softest);
   if (report.zero_row) return (AmgOutcome){AMG_ZERO_DIAGONAL, l, INT32_MAX - report.zero_row};
   if (isnan(*radius + level->radius + softest)) return (AmgOutcome){AMG_NOT_FINITE, l};

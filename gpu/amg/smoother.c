@@ -20,7 +20,7 @@ void level_invert_diagonal(Values *values, bool is_first)
   device_fill(arena->device, values->report, 0, sizeof *values->report);
   const BlockDiagonalTask task = {values->matrix, is_first, values->mass, values->diagonal, values->inverse, values->report};
   DEVICE_LAUNCH(arena->device, invert_diagonal, nodes, 1, &task);
-  if (is_first) DEVICE_LAUNCH(arena->device, compare_signs, nodes, 1, &task);
+  DEVICE_LAUNCH(arena->device, sample_couplings, smaller(nodes, SAMPLED_NODES), WARP, &task);
 }
 
 static Pattern diagonal_pattern(Arena *arena, int rows)
@@ -36,8 +36,8 @@ void level_plan_smoother(Hierarchy *h, Level *level, const Values *values)
   const int bs = level->bs;
   const bool is_first = level == h->levels;
   level->steps = h->options.steps ? h->options.steps
-                                  : (int)(is_first                 ? TUNE("S0", 1)
-                                          : level == h->levels + 1 ? TUNE("S1", 1)
+                                  : (int)(is_first                 ? TUNE("S0", 2)
+                                          : level == h->levels + 1 ? TUNE("S1", 2)
                                                                    : TUNE("S2", 2));
   level->forward.matrix = step_new(arena, &level->pattern, bs, bs, h->storage);
   for (int i = 0; i < (smoother == SMOOTHER_JACOBI ? 1 : 2); i++) level->work[i] = ARENA_NEW(arena, Scalar, level_rows(level));
@@ -54,7 +54,10 @@ void level_plan_smoother(Hierarchy *h, Level *level, const Values *values)
 }
 
 /* The radius is the growth of the power method's vector over its last MEASURED_STEPS. */
-enum { POWER_STEPS = 8, MEASURED_STEPS = 4 };
+enum { POWER_STEPS = 8, MEASURED_STEPS = 2 };
+
+/* The eigenvalues lie between 0 and at least 1, so the largest stays the largest after this shift, and stands out sooner. */
+#define POWER_SHIFT 0.5
 
 /* `factor` is NULL for the radius of A D^-1. */
 static void run_power_method(Device *device, const Product *matrix, Factor *factor, const Values *values, Growth *growth)
@@ -69,7 +72,7 @@ static void run_power_method(Device *device, const Product *matrix, Factor *fact
     Scalar *from = task.vector;
     if (factor) factor_apply(factor, (Application){0}, 1, (Columns){from}, (Columns){other});
     else task.vector = other, other = from;
-    step_apply(device, matrix, other, (StepTask){.factor = 1}, task.vector);
+    step_apply(device, matrix, other, (StepTask){.factor = 1, .terms = {{-POWER_SHIFT, from}}}, task.vector);
     if (step != steps && step != steps - MEASURED_STEPS) continue;
     task.magnitude = step == steps ? &growth->after : &growth->before;
     DEVICE_LAUNCH(device, measure_power, smaller(rows, TALLY_ROWS), 1, &task);
@@ -81,7 +84,7 @@ static void run_power_method(Device *device, const Product *matrix, Factor *fact
 double growth_radius(Growth growth)
 {
   const double before = from_bits((uint64_t)growth.before << 32), after = from_bits((uint64_t)growth.after << 32);
-  return !isfinite(after) ? NAN : after <= before ? 1 : pow(after / before, 1.0 / MEASURED_STEPS);
+  return !isfinite(after) ? NAN : before == 0 ? 1 : fmax(POWER_SHIFT + pow(after / before, 1.0 / MEASURED_STEPS), 1);
 }
 
 /* A pivot of a smoother's factor that has fallen below this share of its diagonal entry makes the factorization start again with a shift.

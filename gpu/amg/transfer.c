@@ -72,30 +72,59 @@ static Panels compute_prolongator(const Level *level, Values *values, double ome
 {
   Device *device = values->arena.device;
   Arena scratch = {.device = device};
-  const Pattern *p = &level->prolongator;
+  const Pattern *p = &level->prolongator, *a = &values->matrix.pattern;
   const int bs = level->bs, count = level->modes.count;
   const Panels prolongator = panels_new(&values->arena, p, bs, count);
   SmoothingTask task = {values->matrix, panels_new(&scratch, p, bs, count), level->aggregate, level->modes.values, .omega = omega};
-  task.slots = ARENA_NEW(&scratch, uint16_t, level->pattern.entries);
-  DEVICE_LAUNCH(device, find_slots, p->rows, pattern_light_lanes(&level->pattern, 1), &task);
+  task.slots = ARENA_NEW(&scratch, uint16_t, a->entries);
+  DEVICE_LAUNCH(device, find_slots, p->rows, pattern_light_lanes(a, 1), &task);
   DEVICE_LAUNCH(device, smooth_modes, p->rows, pattern_lanes(p, bs * count), &task);
   panels_scale(device, &(Matrix){.values = prolongator.values}, &task.sums, values->inverse, level->mode_inverses);
   arena_release(&scratch);
   return prolongator;
 }
 
+/* The values of A^H, on the union of the two patterns. */
+static Values adjoint_of(const Values *values)
+{
+  Values adjoint = {.arena.device = values->arena.device, .mass = values->mass};
+  const Panels *a = &values->matrix;
+  const Matrix matrix = matrix_new(&adjoint.arena, pattern_symmetrize(&adjoint.arena, &a->pattern), a->height, STORE_DOUBLE);
+  matrix_gather(adjoint.arena.device, &matrix, &(Matrix){a->pattern, a->height, a->values},
+                (Lookup){.transposed = true, .conjugated = true});
+  adjoint.matrix = panels_of(&matrix);
+  level_invert_diagonal(&adjoint, false);
+  return adjoint;
+}
+
+/* From this skew on, R is smoothed by A^H. That keeps upwind couplings upwind, where R = P^H would make them central and unstable. */
+static const double least_skew = 1e-3;
+
+static Panels compute_restriction(Arena *arena, const Level *level, const Values *values, Panels prolongator, double omega, Values *next)
+{
+  const int bs = level->bs, count = level->modes.count, coarse_rows = level->restriction.rows * count;
+  Values adjoint = {0};
+  if (level->skew >= TUNE("PG", least_skew) && level->smoothed) {
+    adjoint = adjoint_of(values);
+    prolongator = compute_prolongator(level, &adjoint, omega);
+  }
+  const Panels restriction = panels_new(arena, &level->restriction, count, bs);
+  next->mass = ARENA_NEW(&next->arena, double, coarse_rows);
+  DEVICE_LAUNCH(arena->device, transpose_prolongator, coarse_rows, pattern_lanes(&level->restriction, bs),
+                &(RestrictionTask){prolongator, restriction, values->mass, next->mass});
+  arena_release(&adjoint.arena);
+  return restriction;
+}
+
 Panels level_compute_transfers(Level *level, Values *values, double radius, Values *next)
 {
   Device *device = values->arena.device;
   Arena scratch = {.device = device};
-  const int bs = level->bs, count = level->modes.count, coarse_rows = level->restriction.rows * count;
+  const int bs = level->bs, count = level->modes.count;
   /* This omega minimizes the largest energy that the smoothed modes can have. */
-  const Panels prolongator = compute_prolongator(level, values, level->smoothed ? TUNE("OMEGA", 4.0 / 3) / radius : 0);
-
-  const Panels restriction = panels_new(&scratch, &level->restriction, count, bs);
-  next->mass = ARENA_NEW(&next->arena, double, coarse_rows);
-  DEVICE_LAUNCH(device, transpose_prolongator, coarse_rows, pattern_lanes(&level->restriction, bs),
-                &(RestrictionTask){prolongator, restriction, values->mass, next->mass});
+  const double omega = level->smoothed ? TUNE("OMEGA", 4.0 / 3) / radius : 0;
+  const Panels prolongator = compute_prolongator(level, values, omega);
+  const Panels restriction = compute_restriction(&scratch, level, values, prolongator, omega, next);
   panels_scale(device, &level->forward.restriction.matrix, &restriction, NULL, NULL);
 
   const Spgemm plan = level->ap.pattern.rowptr ? level->ap : plan_ap(&scratch, level);

@@ -85,6 +85,7 @@ typedef struct {
   const int *row_perm, *col_perm; /* for each block row and column of the target, its number in the source; or NULL */
   bool transposed;
   Reading reading;
+  bool conjugated;
 } Lookup;
 
 typedef struct {

@@ -9,11 +9,13 @@ ROW_FN Scalar *diagonal_block(const Panels *m, int node, int *down)
   return place < 0 ? NULL : m->values + (size_t)begin * m->height * m->width + (size_t)(place - begin) * m->width;
 }
 
-ROW_FN bool has_entries(const Panels *m, int node, int r)
+/* Whether a scalar row has a nonzero off the diagonal. */
+ROW_FN bool is_coupled(const Panels *m, int node, int r)
 {
-  const int begin = m->pattern.rowptr[node], width = (m->pattern.rowptr[node + 1] - begin) * m->width;
+  const int bs = m->height, begin = m->pattern.rowptr[node], width = (m->pattern.rowptr[node + 1] - begin) * bs;
+  const Scalar *row = m->values + (size_t)begin * bs * bs + (size_t)r * width;
   for (int q = 0; q < width; q++)
-    if (magnitude(m->values[(size_t)begin * m->height * m->width + (size_t)r * width + q]) != 0) return true;
+    if (magnitude(row[q]) != 0 && (m->pattern.colidx[begin + q / bs] != node || q % bs != r)) return true;
   return false;
 }
 
@@ -41,7 +43,7 @@ ROW_FN void invert_block(const BlockDiagonalTask *t, int bs, int node)
   for (int r = 0; r < bs; r++) {
     const Scalar own = diagonal[r * bs + r], pivot = inverse[r * bs + r];
     if (t->is_first) mass[r] = copysign(magnitude(own), REAL_PART(own));
-    if (t->is_first && mass[r] == 0 && has_entries(&t->matrix, node, r)) atomic_max(&t->report->zero_row, INT32_MAX - (node * bs + r));
+    if (t->is_first && mass[r] == 0 && is_coupled(&t->matrix, node, r)) atomic_max(&t->report->zero_row, INT32_MAX - (node * bs + r));
     if (magnitude(pivot) <= NULL_PIVOT * fabs(mass[r])) {
       inverse[r * bs + r] = mass[r] == 0 ? 1 : mass[r];
       diagonal[r * bs + r] += inverse[r * bs + r] - pivot;
@@ -59,21 +61,38 @@ ROW_KERNEL(invert_diagonal, BlockDiagonalTask, node)
   else invert_block(t, t->matrix.height, node);
 }
 
-/* A neighbour whose row has no other entries is a boundary condition, and may have either sign. A long row is only sampled. */
-ROW_KERNEL(compare_signs, BlockDiagonalTask, node)
+ROW_FN uint32_t scrambled(uint32_t number)
+{
+  uint32_t hash = number * 0x9E3779B1U + 0x7F4A7C15U;
+  hash = (hash ^ hash >> 15) * 0x85EBCA6BU;
+  return (hash ^ hash >> 13) * 0xC2B2AE35U;
+}
+
+/* A "row" is a sample, which is a node drawn from its share of all nodes. Only the first unknowns of two nodes are compared. A neighbour
+   whose row has only its diagonal is a boundary condition: it may have either sign, and its column need not be zero. */
+ROW_KERNEL(sample_couplings, BlockDiagonalTask, sample)
 {
   const Pattern *p = &t->matrix.pattern;
-  const int bs = t->matrix.height, begin = p->rowptr[node], end = smaller(p->rowptr[node + 1], begin + STRETCH_ENTRIES);
-  const Scalar *row = t->matrix.values + (size_t)begin * bs * bs;
-  for (int k = begin; k < end; k++) {
+  const int bs = t->matrix.height, share = (p->rows - 1) / SAMPLED_NODES + 1, node = sample * share + (int)(scrambled(sample) >> 8) % share;
+  const int begin = node < p->rows ? p->rowptr[node] : 0, end = node < p->rows ? smaller(p->rowptr[node + 1], begin + STRETCH_ENTRIES) : 0;
+  const Matrix matrix = {*p, bs, t->matrix.values};
+  const Lookup transposed = {NULL, NULL, true, READ_WHOLE};
+  double skew = 0, sum = 0;
+  int opposed = 0;
+  for (int k = begin + team.lane; k < end; k += team.size) {
     const int other = p->colidx[k];
-    if ((t->mass[(size_t)other * bs] < 0) == (t->mass[(size_t)node * bs] < 0) || magnitude(row[(k - begin) * bs]) == 0) continue;
-    const Matrix matrix = {*p, bs};
-    const Block back = find_block(&matrix, bs, other, node);
-    if (!back.found || magnitude(t->matrix.values[back.panel + back.offset]) == 0) continue;
-    atomic_add(&t->report->wrong_signs, bs);
-    return;
+    const Scalar value = t->matrix.values[(size_t)begin * bs * bs + (size_t)(k - begin) * bs];
+    const Scalar back = look_up(&matrix, &transposed, node * bs, other * bs);
+    if (other == node || (magnitude(back) == 0 && !is_coupled(&t->matrix, other, 0))) continue;
+    skew += magnitude(value - conjugate(back));
+    sum += magnitude(value) + magnitude(back);
+    opposed |= magnitude(value) != 0 && (t->mass[(size_t)other * bs] < 0) != (t->mass[(size_t)node * bs] < 0);
   }
+  skew = team_sum(team, skew), sum = team_sum(team, sum), opposed = team_max(team, opposed);
+  if (team.lane > 0 || !(sum > 0 && isfinite(sum))) return;
+  atomic_add_long(&t->report->skew, (unsigned long long)(skew / sum * SKEW_UNITS));
+  atomic_add_long(&t->report->sampled, 1);
+  if (opposed && t->is_first) atomic_add(&t->report->wrong_signs, share * bs);
 }
 
 /* Gives the matrix the pivots that replaced null ones. */
@@ -122,10 +141,7 @@ ROW_FN double power_weight(const PowerTask *t, unsigned row)
 
 ROW_KERNEL(start_power, PowerTask, row)
 {
-  uint32_t hash = (uint32_t)row * 0x9E3779B1U + 0x7F4A7C15U;
-  hash = (hash ^ hash >> 15) * 0x85EBCA6BU;
-  hash = (hash ^ hash >> 13) * 0xC2B2AE35U;
-  t->vector[row] = power_weight(t, row) * ((double)hash / UINT32_MAX - 0.5);
+  t->vector[row] = power_weight(t, row) * ((double)scrambled(row) / UINT32_MAX - 0.5);
 }
 
 /* The maximum norm notices an eigenvector that lives in a small part of the mesh many steps sooner than the Euclidean norm does. */

@@ -112,5 +112,5 @@ ROW_FN Scalar look_up(const Matrix *from, const Lookup *lookup, int row, int col
   if (!block.found) return MAKE_SCALAR(-0.0, 0.0);
   Scalar value = load_value(from, from->storage != STORE_DOUBLE, block.panel, block.offset + i % bs * block.down + j % bs * block.across);
   if (!from->padded && is_padding(value)) value = MAKE_SCALAR(0.0, IMAG_PART(value));
-  return reflected && lookup->reading == READ_HERMITIAN ? conjugate(value) : value;
+  return (reflected && lookup->reading == READ_HERMITIAN) != lookup->conjugated ? conjugate(value) : value;
 }
