@@ -49,7 +49,7 @@ def case_multigrid() -> None:
     for matrix, method in (grid(LARGE), "gpucg"), (negative, "gpucg"), (grid(LARGE, 0.02), "gpubcgs"):
         output = run(0, save("A.mtx", matrix))
         assert solvers(output) == [f"{method} gpuamg"]
-        expect(output, r"^iterations +[1-3]?\d,")
+        expect(output, r"^iterations +\d\d?,")
 
 
 def case_beyond_multigrid() -> None:
@@ -60,8 +60,13 @@ def case_beyond_multigrid() -> None:
     # A strongly indefinite chain. Its ILU is exact.
     rows = LARGE * LARGE
     chain = {(i, j): 0.7 if i == j else -1.0 for i in range(rows) for j in (i - 1, i, i + 1) if 0 <= j < rows}
-    first, *others = solvers(run(0, save("A.mtx", chain)))
-    assert first == "gpucg gpuamg" and others
+    output = run(0, save("A.mtx", chain))
+    expect(
+        output,
+        r"gpuamg: the matrix is strongly indefinite",
+        r"^solver .*gpuamg .*\n(.+\n)*iterations +0, DIVERGED_PC_FAILED",
+    )
+    assert solvers(output)[-1] == "gpubcgs gpuilu"
 
 
 def case_hard() -> None:

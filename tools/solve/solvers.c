@@ -87,12 +87,14 @@ static PetscErrorCode AddCholesky(Solvers *solvers, const Facts *facts)
   PetscFunctionReturn(0);
 }
 
-/* CG also solves a negative definite system. Where multigrid suits a matrix it needs tens of iterations, so after many more the next
-   solver is the better hope. */
+/* CG also solves a negative definite system, and gains with every iteration. Under strong convection multigrid may not converge at all,
+   while it needs a few tens of iterations where it does, so BiCGStab gives way to the next solver sooner. */
 static PetscErrorCode AddMultigrid(Solvers *solvers, const Facts *facts)
 {
   PetscFunctionBegin;
-  if (HasDiagonalOfOneSign(facts)) PetscCall(Add(solvers, "gpuaij", facts->hermitian ? "gpucg" : "gpubcgs", "gpuamg -ksp_max_it 1000"));
+  if (!HasDiagonalOfOneSign(facts)) PetscFunctionReturn(0);
+  if (facts->hermitian) PetscCall(Add(solvers, "gpuaij", "gpucg", "gpuamg -ksp_max_it 1000"));
+  else PetscCall(Add(solvers, "gpuaij", "gpubcgs", "gpuamg -ksp_max_it 100"));
   PetscFunctionReturn(0);
 }
 
