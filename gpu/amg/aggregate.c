@@ -13,15 +13,22 @@ Strength strength_measure(Arena *scratch, const Panels *matrix, const Scalar *di
   return strength;
 }
 
-Pattern strength_graph(Arena *scratch, const Strength *strength)
+static Pattern list_strong(Arena *scratch, const Strength *strength, int *one_sided)
 {
   const int nodes = strength->matrix.pattern.rows;
-  StrongGraphTask task = {*strength, {.rows = nodes, .cols = nodes, .rowptr = arena_zero_ints(scratch, (size_t)nodes + 1)}};
+  StrongGraphTask task = {*strength, {.rows = nodes, .cols = nodes, .rowptr = arena_zero_ints(scratch, (size_t)nodes + 1)}, one_sided, TUNE("ONE", 0.5)};
   DEVICE_LAUNCH(scratch->device, list_strong, nodes, 1, &task);
   task.graph.entries = device_scan_total(scratch->device, task.graph.rowptr, nodes);
   task.graph.colidx = ARENA_NEW(scratch, int, task.graph.entries);
   DEVICE_LAUNCH(scratch->device, list_strong, nodes, 1, &task);
-  return pattern_symmetrize(scratch, &task.graph);
+  return task.graph;
+}
+
+Graphs strength_graphs(Arena *scratch, const Strength *strength)
+{
+  int *one_sided = arena_zero_ints(scratch, 1);
+  const Pattern listed = list_strong(scratch, strength, one_sided), strong = pattern_symmetrize(scratch, &listed);
+  return (Graphs){strong, device_read_int(scratch->device, one_sided) ? list_strong(scratch, strength, NULL) : strong};
 }
 
 /* Natural order packs the roots of a mesh like a crystal, which saves a third of the cycles over a random order. But it takes a round
@@ -59,7 +66,7 @@ static int *find_roots(Arena *scratch, const Pattern *graph)
 {
   Device *device = scratch->device;
   const int nodes = graph->rows;
-  RootTask task = {*graph, (int)TUNE("BITS", NATURAL_BITS), ARENA_NEW(scratch, int, nodes), ARENA_NEW(scratch, int, nodes)};
+  RootTask task = {*graph, (int)TUNE(nodes < TUNE("BITSN", 0) ? "BITS1" : "BITS", NATURAL_BITS), ARENA_NEW(scratch, int, nodes), ARENA_NEW(scratch, int, nodes)};
   task.woken = ARENA_NEW(scratch, int, nodes);
   task.roots = ARENA_NEW(scratch, int, nodes);
   task.counts = ARENA_NEW(scratch, RoundCounts, 1);
@@ -82,6 +89,7 @@ int aggregates_find(Device *device, const Strength *strength, const Pattern *gra
   const int count = device_scan_total(device, task.number, nodes);
   DEVICE_LAUNCH(device, join_root, nodes, pattern_light_lanes(graph, 1), &task);
   DEVICE_LAUNCH(device, join_neighbour, nodes, 1, &task);
+  DEVICE_LAUNCH(device, follow_strongest, nodes, 1, &task);
   arena_release(&scratch);
   return count;
 }

@@ -4,6 +4,9 @@
 
 enum { NO_AGGREGATE = -1 };
 
+/* The strongest coupling of a node whose neighbours are all left to the smoother. */
+enum { NO_COUPLING = 1 };
+
 /* Sizes are the high words of positive doubles, which compare as the doubles do. */
 typedef struct {
   Panels matrix;
@@ -17,10 +20,16 @@ typedef struct {
 DECLARE_ROW_KERNEL(measure_couplings, Strength);
 DECLARE_ROW_KERNEL(find_strongest, Strength);
 
-/* The strong graph has a node's strong couplings and, unless the node is left to the smoother, the node itself. */
+/* A coupling is strong if it reaches `threshold` times the geometric mean of its two nodes' strongest couplings. Aggregates grow along
+   strong couplings only, so that a soft node never ties two stiff regions together. But a soft node depends on its stiff neighbour, so
+   the prolongator is also smoothed along each node's strongest coupling, which is called one-sided if it is not strong.
+
+   A graph has a node's strong couplings and, unless the node is left to the smoother, the node itself. */
 typedef struct {
   Strength strength;
-  Pattern graph; /* without colidx while counting into rowptr */
+  Pattern graph;  /* without colidx while counting into rowptr */
+  int *one_sided; /* set if such a coupling is left out; NULL to list those too */
+double share;
 } StrongGraphTask;
 DECLARE_ROW_KERNEL(list_strong, StrongGraphTask);
 
@@ -60,7 +69,7 @@ DECLARE_ROW_KERNEL(cover_neighbours, RootTask);
 typedef struct {
   Strength strength;
   Pattern graph;
-  const int *state;
+  int *state;
   int *number; /* 1 for a root, and after the scan the number of its aggregate */
   int *first;  /* the aggregate of a root and of its neighbours */
   int *aggregate;
@@ -68,3 +77,4 @@ typedef struct {
 DECLARE_ROW_KERNEL(flag_roots, JoinTask);
 DECLARE_ROW_KERNEL(join_root, JoinTask);
 DECLARE_ROW_KERNEL(join_neighbour, JoinTask);
+DECLARE_ROW_KERNEL(follow_strongest, JoinTask);

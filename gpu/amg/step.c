@@ -6,6 +6,9 @@
 /* Fewer threads than this leave a large GPU partly idle. */
 enum { FULL_THREADS = 1 << 17 };
 
+/* Cheaper columns gain nothing for a matrix that stays in the cache, or for blocks whose columns are a tenth of their bytes. */
+enum { LEAST_SHORTENED_ENTRIES = 1 << 21, MOST_SHORTENED_BS = 2 };
+
 static int common_divisor(int a, int b)
 {
   while (b) {
@@ -29,8 +32,9 @@ static Pattern square_pattern(Arena *arena, const Pattern *from, int down, int a
 
 Product step_plan(Arena *arena, const Matrix *matrix)
 {
-  Product product = product_plan(arena, matrix);
   const Pattern *p = &matrix->pattern;
+  Product product = product_plan_rows(arena, matrix);
+  if (p->entries >= LEAST_SHORTENED_ENTRIES && matrix->bs <= MOST_SHORTENED_BS) pattern_shorten(arena, &product.matrix.pattern);
   const double mean_width = (double)p->entries * matrix->bs / larger(p->rows, 1);
   while (product.lanes < WARP && product.lanes < mean_width && (int64_t)p->rows * product.lanes < FULL_THREADS) product.lanes *= 2;
   if (TUNE("NOSTREAM", 0)) product.matrix.streamed = false;

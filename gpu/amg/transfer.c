@@ -121,8 +121,9 @@ Panels level_compute_transfers(Level *level, Values *values, double radius, Valu
   Device *device = values->arena.device;
   Arena scratch = {.device = device};
   const int bs = level->bs, count = level->modes.count;
-  /* This omega minimizes the largest energy that the smoothed modes can have. */
-  const double omega = level->smoothed ? TUNE("OMEGA", 4.0 / 3) / radius : 0;
+  /* This omega minimizes the largest energy that the smoothed modes can have. Convection spreads the eigenvalues over a disc
+     around 1, which a root of the smoothing polynomial must not fall into the middle of. */
+  const double omega = level->smoothed ? TUNE("OMEGA", 4.0 / 3) / fmax(radius, 1 + level->skew) : 0;
   const Panels prolongator = compute_prolongator(level, values, omega);
   const Panels restriction = compute_restriction(&scratch, level, values, prolongator, omega, next);
   panels_scale(device, &level->forward.restriction.matrix, &restriction, NULL, NULL);

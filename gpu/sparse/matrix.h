@@ -28,6 +28,9 @@ bool matrix_wants_streaming(const Matrix *matrix);
 typedef ProductTask Product;
 Product product_plan(Arena *arena, const Matrix *matrix);
 
+/* The same without pattern_shorten(). */
+Product product_plan_rows(Arena *arena, const Matrix *matrix);
+
 /* y = A x + addend. The addend may be y, or NULL. It also makes product->dots, if the caller has set them. */
 void product_apply(Device *device, const Product *product, const Scalar *x, const Scalar *addend, Scalar *y);
 

@@ -117,7 +117,7 @@ bool pattern_find_runs(Arena *arena, Pattern *pattern)
 
 void pattern_shorten(Arena *arena, Pattern *pattern)
 {
-  if (pattern_find_runs(arena, pattern)) return;
+  if (pattern->rows == pattern->cols && pattern_find_runs(arena, pattern)) return;
   Device *device = arena->device;
   const int groups = pattern->rows / GROUP_ROWS + 1, windows = groups * GROUP_WINDOWS;
   pattern->short_col = ARENA_NEW(arena, uint16_t, pattern->entries);

@@ -16,7 +16,7 @@ int *pattern_levels(Arena *arena, const Pattern *graph);
 /* Adds Pattern.back (layout.h), and returns true, if most of the entries lie in repeated rows. */
 bool pattern_find_runs(Arena *arena, Pattern *pattern);
 
-/* Makes the columns cheaper to read: by runs if those pay, and otherwise by short columns. */
+/* Makes the columns cheaper to read: by runs if the pattern is square and they pay, and otherwise by short columns. */
 void pattern_shorten(Arena *arena, Pattern *pattern);
 
 /* Lanes for a loop over the entries of each row. */

@@ -23,7 +23,7 @@ static LongTally list_long_rows(Device *device, const LongRowsTask *task)
   return tally;
 }
 
-Product product_plan(Arena *arena, const Matrix *matrix)
+Product product_plan_rows(Arena *arena, const Matrix *matrix)
 {
   const int rows = matrix->pattern.rows, entries = matrix->pattern.entries, bs = matrix->bs;
   const int longer_than = larger(1, MOST_CHUNKS * product_lanes(entries, rows, bs) * strip_depth(strip_height(bs)) / bs);
@@ -39,6 +39,12 @@ Product product_plan(Arena *arena, const Matrix *matrix)
   Product product = {.matrix = *matrix, .lanes = product_lanes(entries - tally.entries, rows - tally.rows, bs), .long_rows = task.list};
   product.one_chunk = tally.longest * bs <= product.lanes * strip_depth(strip_height(bs));
   product.matrix.streamed = matrix_wants_streaming(matrix);
+  return product;
+}
+
+Product product_plan(Arena *arena, const Matrix *matrix)
+{
+  Product product = product_plan_rows(arena, matrix);
   pattern_shorten(arena, &product.matrix.pattern);
   return product;
 }

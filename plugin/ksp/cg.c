@@ -52,7 +52,16 @@ static PetscErrorCode Precondition(KSP ksp, PetscInt i, int first_unsummed)
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-/* Makes the z of iteration i, whose r and r.r have been queued, and waits for that iteration's norm. */
+/* Whether z is made only once the solve is known to go on. That spares a costly preconditioner its last application, and on one rank
+   needs no further reduction. */
+static PetscBool MakesZLate(KSP ksp)
+{
+  const System *system = SystemOf(ksp);
+
+  return (PetscBool)(ksp->normtype == KSP_NORM_UNPRECONDITIONED && system->pc.apply && !system->pc.is_cheap && !system->space.parallel);
+}
+
+/* Makes the z of iteration i unless that comes late, and waits for that iteration's norm. Its r and r.r have been queued. */
 static PetscErrorCode PreconditionAndNorm(KSP ksp, PetscInt i, PetscReal *norm)
 {
   Space *space = &SystemOf(ksp)->space;
@@ -62,6 +71,8 @@ static PetscErrorCode PreconditionAndNorm(KSP ksp, PetscInt i, PetscReal *norm)
   PetscFunctionBegin;
   if (norm_name != RR) { /* the textbook's order, since the norm needs z */
     PetscCall(Precondition(ksp, i, RR));
+    PetscCall(SpaceSynchronize(space));
+  } else if (MakesZLate(ksp)) {
     PetscCall(SpaceSynchronize(space));
   } else if (SystemOf(ksp)->pc.apply) { /* the host waits only for r.r, and tests convergence while the device makes z */
     SpaceMark(space);
@@ -193,6 +204,7 @@ static PetscErrorCode Iterate(KSP ksp)
   PetscCall(FirstResidual(ksp, &norm));
   if (!krylov->begun) PetscCall(Test(ksp, norm));
   for (PetscInt i = 0; KrylovGoesOn(ksp); i++) {
+    if (MakesZLate(ksp)) PetscCall(Precondition(ksp, i, RZ));
     PetscCall(Step(ksp, i));
     PetscCall(PreconditionAndNorm(ksp, i + 1, &norm));
     PetscCall(AcceptStep(ksp, i, &previous));

@@ -20,11 +20,12 @@ ROW_KERNEL(forget_watchers, RootTask, node)
   t->state[node] = smaller(t->state[node], NO_WATCHER);
 }
 
-/* Before the first round, each undecided node watches the latest of its earlier undecided neighbours, or else is woken. */
+/* Before the first round, each undecided node watches the latest of its earlier undecided neighbours, or else is woken. A node
+   without strong couplings takes no part. */
 ROW_KERNEL(watch_neighbour, RootTask, node)
 {
   const int begin = t->graph.rowptr[node], end = t->graph.rowptr[node + 1], own = rotated(node, t->period_bits);
-  if (begin == end || t->state[node] < NO_WATCHER) return;
+  if (end - begin <= 1 || t->state[node] < NO_WATCHER) return;
   int latest = -1;
   for (int k = begin; k < end; k++) {
     const int other = t->graph.colidx[k], place = rotated(other, t->period_bits);
@@ -91,8 +92,21 @@ ROW_KERNEL(cover_neighbours, RootTask, own)
   }
 }
 
+ROW_FN bool is_alone(const JoinTask *t, int node)
+{
+  return t->graph.rowptr[node + 1] - t->graph.rowptr[node] == 1;
+}
+
+/* A follower has couplings, but no strong one. */
+ROW_FN bool is_follower(const JoinTask *t, int node)
+{
+  return is_alone(t, node) && t->strength.strongest[node] > NO_COUPLING;
+}
+
+/* A node without any coupling to follow is an aggregate by itself. */
 ROW_KERNEL(flag_roots, JoinTask, node)
 {
+  if (is_alone(t, node) && !is_follower(t, node)) t->state[node] = ROOT;
   t->number[node] = t->state[node] == ROOT;
 }
 
@@ -120,4 +134,18 @@ ROW_KERNEL(join_neighbour, JoinTask, node)
     if (size > strongest) strongest = size, aggregate = t->first[other];
   }
   t->aggregate[node] = aggregate;
+}
+
+/* A follower joins its most strongly coupled neighbour. That coupling is not strong, so the neighbour's strongest is stronger still,
+   and a chain of followers ends. */
+ROW_KERNEL(follow_strongest, JoinTask, node)
+{
+  const Strength *s = &t->strength;
+  int leader = node;
+  while (is_follower(t, leader)) {
+    int k = s->matrix.pattern.rowptr[leader];
+    while (s->sizes[k] != s->strongest[leader] || !s->strongest[s->matrix.pattern.colidx[k]]) k++;
+    leader = s->matrix.pattern.colidx[k];
+  }
+  if (leader != node) t->aggregate[node] = t->aggregate[leader];
 }

@@ -56,24 +56,25 @@ ROW_FN bool takes_part(const Strength *t, int node)
   return t->shares[node] >= DOMINATED_SHARE;
 }
 
-/* A node whose neighbours are all left to the smoother, as in a corner of a boundary with penalties, is left to it too. */
 ROW_KERNEL(find_strongest, Strength, node)
 {
   const Pattern *p = &t->matrix.pattern;
   const int end = takes_part(t, node) ? p->rowptr[node + 1] : 0;
-  int strongest = 0;
+  int strongest = end ? NO_COUPLING : 0;
   for (int k = p->rowptr[node] + team.lane; k < end; k += team.size)
     if (takes_part(t, p->colidx[k])) strongest = larger(strongest, t->sizes[k]);
   strongest = team_max(team, strongest);
   if (team.lane == 0) t->strongest[node] = strongest;
 }
 
-/* The strongest coupling of either node is strong too, so that a soft node beside a stiff one has somewhere to go. */
+/* `own` and `other` are the two nodes' strongest couplings. */
 ROW_FN bool is_strong(double threshold, int size, int own, int other)
 {
-  if (size == 0 || other == 0) return false;
-  return size >= smaller(own, other) || size_value(size) / size_value(own) * size_value(size) >= threshold * threshold * size_value(other);
+  return size && other && size_value(size) / size_value(own) * size_value(size) >= threshold * threshold * size_value(other);
 }
+
+/* Couplings of at least this share of a node's strongest count as its strongest too. */
+#define ONE_SIDED_SHARE t->share
 
 ROW_KERNEL(list_strong, StrongGraphTask, node)
 {
@@ -83,7 +84,13 @@ ROW_KERNEL(list_strong, StrongGraphTask, node)
   int count = 0;
   for (int k = p->rowptr[node]; k < end; k++) {
     const int other = p->colidx[k];
-    if (other != node && !is_strong(s->threshold, s->sizes[k], own, s->strongest[other])) continue;
+    if (other != node && !is_strong(s->threshold, s->sizes[k], own, s->strongest[other])) {
+      if (!s->strongest[other] || size_value(s->sizes[k]) < ONE_SIDED_SHARE * size_value(own)) continue;
+      if (t->one_sided) {
+        post_int(t->one_sided, 1);
+        continue;
+      }
+    }
     if (t->graph.colidx) t->graph.colidx[t->graph.rowptr[node] + count] = other;
     count++;
   }
@@ -99,14 +106,14 @@ ROW_KERNEL(count_misfits, MisfitTask, node)
 {
   const Strength *s = &t->strength;
   const Pattern *p = &s->matrix.pattern;
-  const int aggregate = t->aggregate[node], end = aggregate != NO_AGGREGATE && s->strongest[node] ? p->rowptr[node + 1] : 0;
+  const int aggregate = t->aggregate[node], end = aggregate != NO_AGGREGATE && s->strongest[node] > NO_COUPLING ? p->rowptr[node + 1] : 0;
   int tied = 0;
   for (int k = p->rowptr[node] + team.lane; k < end; k += team.size)
     if (t->aggregate[p->colidx[k]] == aggregate)
-      tied |= is_strong(s->threshold / THRESHOLD_MARGIN, s->sizes[k], s->strongest[node], s->strongest[p->colidx[k]]);
+      tied |= size_value(s->sizes[k]) > s->threshold / THRESHOLD_MARGIN * size_value(s->strongest[node]);
   tied = team_max(team, tied);
-  const bool misfit = aggregate == NO_AGGREGATE ? s->strongest[node] && s->shares[node] > DOMINATED_SHARE * SHARE_MARGIN
-                      : s->strongest[node]      ? !tied
+  const bool misfit = aggregate == NO_AGGREGATE ? s->shares[node] > DOMINATED_SHARE * SHARE_MARGIN
+                      : end                     ? !tied
                                                 : s->shares[node] < DOMINATED_SHARE / SHARE_MARGIN;
   if (misfit && team.lane == 0) atomic_add(t->misfits, 1);
 }

@@ -50,8 +50,8 @@ PetscErrorCode PCSetFromOptions_GPUAMG(PC pc, OptionItems PetscOptionsObject)
                             steps, &steps, NULL));
   PetscCall(ReadSmoother(PetscOptionsObject, &options.smoother));
   PetscOptionsHeadEnd();
-  PetscCheck(options.threshold >= 0 && options.threshold <= 1, comm, PETSC_ERR_ARG_OUTOFRANGE,
-             "-pc_gpuamg_threshold must lie between 0 and 1, and is %g", options.threshold);
+  PetscCheck(options.threshold >= 0 && options.threshold <= 0.9, comm, PETSC_ERR_ARG_OUTOFRANGE,
+             "-pc_gpuamg_threshold must lie between 0 and 0.9, and is %g", options.threshold);
   PetscCheck(coarsest >= 1 && coarsest <= MOST_COARSEST_ROWS, comm, PETSC_ERR_ARG_OUTOFRANGE,
              "-pc_gpuamg_coarse_eq_limit must lie between 1 and %d, since the coarsest level is inverted as a dense matrix",
              MOST_COARSEST_ROWS);

@@ -244,9 +244,12 @@ PetscErrorCode FactorCreate(MPI_Comm comm, Mat A, MatFactorType type, const Fact
   PetscCall(PetscCalloc(bytes, &F->data));
   *(Factored *)F->data = *base;
 
-  if (exact) F->ops->choleskyfactorsymbolic = MatCholeskyFactorSymbolic_GPU;
-  else F->ops->iccfactorsymbolic = MatCholeskyFactorSymbolic_GPU;
-  if (!exact) F->ops->ilufactorsymbolic = MatLUFactorSymbolic_GPU;
+  if (exact) {
+    F->ops->choleskyfactorsymbolic = MatCholeskyFactorSymbolic_GPU;
+  } else {
+    F->ops->iccfactorsymbolic = MatCholeskyFactorSymbolic_GPU;
+    F->ops->ilufactorsymbolic = MatLUFactorSymbolic_GPU;
+  }
   F->ops->lufactornumeric = F->ops->choleskyfactornumeric = MatFactorNumeric_GPU;
   F->ops->solve = MatSolve_GPU;
   F->ops->solvetranspose = MatSolveTranspose_GPU;
