@@ -1,0 +1,179 @@
+/* The aggregates are those of a plain greedy loop, are connected, and follow the strong couplings. */
+#include "gpu/amg/aggregate_tasks.h"
+#include "levels.h"
+
+/* A level's symmetrized pattern and its aggregates, on the host. */
+typedef struct {
+  Arena arena;
+  int nodes, count;
+  const int *rowptr, *colidx, *aggregate;
+} Graph;
+
+static Graph DownloadGraph(const Hierarchy *h, int l)
+{
+  const Level *level = &h->levels[l];
+  Graph g = {{.device = h->arena.device}, level->pattern.rows, level[1].pattern.rows};
+  const Pattern p = pattern_symmetrize(&g.arena, &level->pattern);
+
+  g.rowptr = arena_download_ints(&g.arena, p.rowptr, (size_t)p.rows + 1);
+  g.colidx = arena_download_ints(&g.arena, p.colidx, p.entries);
+  g.aggregate = arena_download_ints(&g.arena, level->aggregate, p.rows);
+  return g;
+}
+
+static int *HostZeros(Graph *g)
+{
+  return memset(ARENA_HOST(&g->arena, int, g->nodes), 0, sizeof(int) * g->nodes);
+}
+
+/* With a threshold of zero every coupling is strong. The loop takes each node that no earlier root has within two couplings, and the root
+   and its neighbours must have the next aggregate. */
+static PetscErrorCode ExpectGreedy(const Hierarchy *h, int first_nodes)
+{
+  EXPECT(h->count > 1, "there is only one level");
+  Graph g = DownloadGraph(h, 0);
+  int *covered = HostZeros(&g), roots = 0;
+
+  for (int root = 0; root < smaller(first_nodes, g.nodes); root++) {
+    if (covered[root] || g.aggregate[root] == NO_AGGREGATE) continue;
+    for (int k = g.rowptr[root]; k < g.rowptr[root + 1]; k++) {
+      const int middle = g.colidx[k];
+
+      if (g.aggregate[middle] == NO_AGGREGATE) continue;
+      EXPECT(g.aggregate[middle] == roots, "node %d lies beside root %d, and is in aggregate %d", middle, roots, g.aggregate[middle]);
+      for (int q = g.rowptr[middle]; q < g.rowptr[middle + 1]; q++) covered[g.colidx[q]] = 1;
+    }
+    roots++;
+  }
+  EXPECT(first_nodes < g.nodes || roots == g.count, "%d aggregates for %d roots", g.count, roots);
+  arena_release(&g.arena);
+  return 0;
+}
+
+/* A search that stays inside an aggregate must start once for each. */
+static PetscErrorCode ExpectConnected(const Hierarchy *h)
+{
+  EXPECT(h->count > 1, "there is only one level");
+  for (int l = 0; l < h->count - 1; l++) {
+    Graph g = DownloadGraph(h, l);
+    int *seen = HostZeros(&g), *started = HostZeros(&g), *stack = HostZeros(&g), searches = 0;
+
+    for (int start = 0; start < g.nodes; start++) {
+      const int aggregate = g.aggregate[start];
+
+      if (seen[start] || aggregate == NO_AGGREGATE) continue;
+      EXPECT(aggregate >= 0 && aggregate < g.count && !started[aggregate], "aggregate %d of level %d is in pieces", aggregate, l);
+      started[aggregate] = seen[start] = 1;
+      stack[0] = start;
+      searches++;
+      for (int depth = 1; depth > 0;)
+        for (int node = stack[--depth], k = g.rowptr[node]; k < g.rowptr[node + 1]; k++)
+          if (g.aggregate[g.colidx[k]] == aggregate && !seen[g.colidx[k]]++) stack[depth++] = g.colidx[k];
+    }
+    EXPECT(searches == g.count, "level %d has %d aggregates with nodes, of %d", l, searches, g.count);
+    arena_release(&g.arena);
+  }
+  return 0;
+}
+
+static const Lattice lattices[] = {{{30, 29, 28}},
+                                   {{160, 150}, .seed = 1},
+                                   {{17, 16, 15}, .corners = PETSC_TRUE},
+                                   {{60, 50}, .hubs = 2},
+                                   {{40, 40}, .boundary = PENALTY, .part_rows = 7},
+                                   {{30, 20}, .bs = 2},
+                                   {{9, 8, 7}, .truss = PETSC_TRUE},
+                                   {{12, 11}, .bs = 10}};
+static const Shape shapes[] = {{.rows = 21000, .band = 40}, {.rows = 3000, .per_row = 3}, {.rows = 1500, .per_row = 30, .band = 100}};
+
+static PetscErrorCode OnEveryMatrix(const char options[], PetscBool greedy)
+{
+  for (int i = 0; i < COUNT(lattices) + COUNT(shapes); i++) {
+    Inside in;
+
+    PetscCall(i < COUNT(lattices) ? InsideLattice(lattices[i], options, &in) : InsideRandom(shapes[i - COUNT(lattices)], options, &in));
+    if (greedy) PetscCall(ExpectGreedy(in.h, INT32_MAX));
+    PetscCall(ExpectConnected(in.h));
+    PetscCall(InsideClose(&in));
+  }
+  return 0;
+}
+
+static PetscErrorCode the_roots_are_those_of_a_greedy_loop(void)
+{
+  return OnEveryMatrix("-pc_gpuamg_threshold 0", PETSC_TRUE);
+}
+
+static PetscErrorCode each_aggregate_is_connected(void)
+{
+  return OnEveryMatrix("", PETSC_FALSE);
+}
+
+/* In natural order a chain takes a round for each root, so most of this one is left to the second order. */
+static PetscErrorCode a_long_chain_is_cut_into_short_pieces(void)
+{
+  enum { NODES = 30000 };
+  Inside in;
+
+  PetscCall(InsideLattice((Lattice){{NODES}}, "-pc_gpuamg_threshold 0", &in));
+  PetscCall(ExpectGreedy(in.h, 1000));
+  PetscCall(ExpectConnected(in.h));
+  Graph g = DownloadGraph(in.h, 0);
+  int *sizes = HostZeros(&g);
+
+  for (int node = 0; node < NODES; node++) {
+    EXPECT(g.aggregate[node] != NO_AGGREGATE, "node %d has no aggregate", node);
+    sizes[g.aggregate[node]]++;
+  }
+  for (int i = 0; i < g.count; i++)
+    EXPECT(sizes[i] >= (i == 0 || i == g.count - 1 ? 2 : 3) && sizes[i] <= 5, "aggregate %d has %d nodes", i, sizes[i]);
+  arena_release(&g.arena);
+  return InsideClose(&in);
+}
+
+static PetscErrorCode aggregates_lie_along_the_strong_axis(void)
+{
+  for (int axis = 0; axis < 3; axis++) {
+    Lattice lattice = {{14, 13, 12}, .bs = axis + 1};
+    Inside in;
+
+    lattice.stretch[axis] = 1000;
+    PetscCall(InsideLattice(lattice, "", &in));
+    Graph g = DownloadGraph(in.h, 0);
+
+    for (int node = 0; node < g.nodes; node++)
+      for (int k = g.rowptr[node]; k < g.rowptr[node + 1]; k++) {
+        const int other = g.colidx[k];
+
+        EXPECT(other == node || g.aggregate[other] != g.aggregate[node] ||
+                   LatticePlace(&lattice, node, axis) != LatticePlace(&lattice, other, axis),
+               "nodes %d and %d are weakly coupled, and share an aggregate", node, other);
+      }
+    arena_release(&g.arena);
+    PetscCall(InsideClose(&in));
+  }
+  return 0;
+}
+
+static PetscErrorCode only_boundary_conditions_and_dense_rows_have_no_aggregate(void)
+{
+  for (Boundary boundary = HELD; boundary <= PENALTY; boundary++) {
+    const Lattice lattice = {{50, 40}, .boundary = boundary, .hubs = 2};
+    Inside in;
+
+    PetscCall(InsideLattice(lattice, "", &in));
+    Graph g = DownloadGraph(in.h, 0);
+
+    for (int node = 0; node < g.nodes; node++) {
+      const bool alone = node >= LatticeNodes(&lattice) || (boundary >= IDENTITY_ROWS && LatticePlace(&lattice, node, 0) == 0);
+
+      EXPECT((g.aggregate[node] == NO_AGGREGATE) == alone, "node %d is in aggregate %d", node, g.aggregate[node]);
+    }
+    arena_release(&g.arena);
+    PetscCall(InsideClose(&in));
+  }
+  return 0;
+}
+
+MAIN(CASE(the_roots_are_those_of_a_greedy_loop), CASE(each_aggregate_is_connected), CASE(a_long_chain_is_cut_into_short_pieces),
+     CASE(aggregates_lie_along_the_strong_axis), CASE(only_boundary_conditions_and_dense_rows_have_no_aggregate))
