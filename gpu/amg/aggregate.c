@@ -16,7 +16,8 @@ Strength strength_measure(Arena *scratch, const Panels *matrix, const Scalar *di
 static Pattern list_strong(Arena *scratch, const Strength *strength, int *one_sided)
 {
   const int nodes = strength->matrix.pattern.rows;
-  StrongGraphTask task = {*strength, {.rows = nodes, .cols = nodes, .rowptr = arena_zero_ints(scratch, (size_t)nodes + 1)}, one_sided, TUNE("ONE", 0.5)};
+  StrongGraphTask task = {
+      *strength, {.rows = nodes, .cols = nodes, .rowptr = arena_zero_ints(scratch, (size_t)nodes + 1)}, one_sided, TUNE("ONE", 0.25)};
   DEVICE_LAUNCH(scratch->device, list_strong, nodes, 1, &task);
   task.graph.entries = device_scan_total(scratch->device, task.graph.rowptr, nodes);
   task.graph.colidx = ARENA_NEW(scratch, int, task.graph.entries);
@@ -31,10 +32,11 @@ Graphs strength_graphs(Arena *scratch, const Strength *strength)
   return (Graphs){strong, device_read_int(scratch->device, one_sided) ? list_strong(scratch, strength, NULL) : strong};
 }
 
-/* Natural order packs the roots of a mesh like a crystal, which saves a third of the cycles over a random order. But it takes a round
-   for each root along the mesh's longest path. After MOST_NATURAL_ROUNDS, the nodes that are left are ordered by their numbers modulo
-   2^PERIOD_BITS, which starts a crystal at each multiple. The host looks at the progress only every ROUNDS_AT_ONCE rounds. */
-enum { NATURAL_BITS = 31, MOST_NATURAL_ROUNDS = 2048, PERIOD_BITS = 8, ROUNDS_AT_ONCE = 16 };
+/* Natural order takes a round for each root along its longest path. Where the strong couplings form short lines it ends soon, and aligns
+   the aggregates of neighbouring lines, which saves cycles. So the first level gets NATURAL_ROUNDS in that order. All other nodes are
+   ordered by their numbers times the golden ratio. That order has no long paths, and unlike a random one it still packs the roots of a
+   grid densely. The host looks at the progress only every ROUNDS_AT_ONCE rounds. */
+enum { NATURAL_ROUNDS = 16, GOLDEN_MULTIPLIER = 0x4F1BBCDD, GOLDEN_INVERSE = 0x315EFB75, ROUNDS_AT_ONCE = 8 };
 
 /* The threads of a round's kernels, which do not know the lengths of their lists when they are launched. */
 enum { MOST_ROUND_THREADS = 1 << 17, COVER_LANES = 8 };
@@ -62,27 +64,30 @@ static bool run_rounds(Device *device, RootTask task, int most_rounds)
 }
 
 /* Returns each node's state. */
-static int *find_roots(Arena *scratch, const Pattern *graph)
+static int *find_roots(Arena *scratch, const Pattern *graph, bool natural)
 {
   Device *device = scratch->device;
   const int nodes = graph->rows;
-  RootTask task = {*graph, (int)TUNE(nodes < TUNE("BITSN", 0) ? "BITS1" : "BITS", NATURAL_BITS), ARENA_NEW(scratch, int, nodes), ARENA_NEW(scratch, int, nodes)};
+  RootTask task = {*graph, 1, 1, ARENA_NEW(scratch, int, nodes), ARENA_NEW(scratch, int, nodes)};
   task.woken = ARENA_NEW(scratch, int, nodes);
   task.roots = ARENA_NEW(scratch, int, nodes);
   task.counts = ARENA_NEW(scratch, RoundCounts, 1);
   device_fill(device, task.state, NO_WATCHER, sizeof(int) * nodes);
-  if (run_rounds(device, task, MOST_NATURAL_ROUNDS)) return task.state;
-  task.period_bits = PERIOD_BITS;
-  DEVICE_LAUNCH(device, forget_watchers, nodes, 1, &task);
+  if (natural) {
+    if (run_rounds(device, task, (int)TUNE("R0", NATURAL_ROUNDS))) return task.state;
+    DEVICE_LAUNCH(device, forget_watchers, nodes, 1, &task);
+  }
+  task.multiplier = GOLDEN_MULTIPLIER;
+  task.inverse = GOLDEN_INVERSE;
   run_rounds(device, task, INT32_MAX);
   return task.state;
 }
 
-int aggregates_find(Device *device, const Strength *strength, const Pattern *graph, int *aggregate)
+int aggregates_find(Device *device, const Strength *strength, const Pattern *graph, bool natural, int *aggregate)
 {
   Arena scratch = {.device = device};
   const int nodes = graph->rows;
-  JoinTask task = {*strength, *graph, find_roots(&scratch, graph), .aggregate = aggregate};
+  JoinTask task = {*strength, *graph, find_roots(&scratch, graph, natural), .aggregate = aggregate};
   task.number = arena_zero_ints(&scratch, (size_t)nodes + 1);
   task.first = ARENA_NEW(&scratch, int, nodes);
   DEVICE_LAUNCH(device, flag_roots, nodes, 1, &task);

@@ -29,7 +29,7 @@ typedef struct {
   Strength strength;
   Pattern graph;  /* without colidx while counting into rowptr */
   int *one_sided; /* set if such a coupling is left out; NULL to list those too */
-double share;
+  double share;
 } StrongGraphTask;
 DECLARE_ROW_KERNEL(list_strong, StrongGraphTask);
 
@@ -53,7 +53,7 @@ typedef struct {
 
 typedef struct {
   Pattern graph;
-  int period_bits; /* nodes are ordered by so many low bits of their numbers, and then by the others */
+  uint32_t multiplier, inverse; /* a node's place in the order is its number times the first, modulo 2^31 */
   int *state, *next_watcher;
   int *woken, *roots;
   RoundCounts *counts;

@@ -64,7 +64,7 @@ static void coarsen(Hierarchy *h, Level *level, const Values *values)
   const double threshold = level == h->levels ? h->options.threshold : TUNE("TH1", h->options.threshold);
   const Strength strength = strength_measure(&scratch, &values->matrix, values->diagonal, level->dense_row, threshold);
   const Graphs graphs = strength_graphs(&scratch, &strength);
-  const int aggregates = aggregates_find(device, &strength, &graphs.strong, level->aggregate);
+  const int aggregates = aggregates_find(device, &strength, &graphs.strong, level == h->levels, level->aggregate);
   if (level == h->levels) level->misfits = aggregates_misfits(device, &strength, level->aggregate);
   arena_free(&scratch, strength.sizes);
   if (aggregates) level_plan_transfers(h, level, &graphs.smoothing, aggregates);

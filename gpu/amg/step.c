@@ -39,7 +39,9 @@ Product step_plan(Arena *arena, const Matrix *matrix)
   while (product.lanes < WARP && product.lanes < mean_width && (int64_t)p->rows * product.lanes < FULL_THREADS) product.lanes *= 2;
   if (TUNE("NOSTREAM", 0)) product.matrix.streamed = false;
   if (TUNE("STREAM", 0)) product.matrix.streamed = matrix_scalars(matrix) > 2e6;
-  if (TUNE("HALF", 0) && product.lanes > power_of_two_above(strip_height(matrix->bs)) && (int64_t)p->rows * product.lanes > 4 * FULL_THREADS) product.lanes /= 2;
+  if (TUNE("HALF", 0) && product.lanes > power_of_two_above(strip_height(matrix->bs)) &&
+      (int64_t)p->rows * product.lanes > 4 * FULL_THREADS)
+    product.lanes /= 2;
   if (TUNE("TWICE", 0) && product.lanes < 32) product.lanes *= 2;
   if (TUNE("NOSHORT", 0)) product.matrix.pattern.windows = NULL;
   extern int tune_deep;

@@ -123,7 +123,7 @@ Panels level_compute_transfers(Level *level, Values *values, double radius, Valu
   const int bs = level->bs, count = level->modes.count;
   /* This omega minimizes the largest energy that the smoothed modes can have. Convection spreads the eigenvalues over a disc
      around 1, which a root of the smoothing polynomial must not fall into the middle of. */
-  const double omega = level->smoothed ? TUNE("OMEGA", 4.0 / 3) / fmax(radius, 1 + level->skew) : 0;
+  const double omega = level->smoothed ? TUNE("OMEGA", 1.45) / fmax(radius, 1 + level->skew) : 0;
   const Panels prolongator = compute_prolongator(level, values, omega);
   const Panels restriction = compute_restriction(&scratch, level, values, prolongator, omega, next);
   panels_scale(device, &level->forward.restriction.matrix, &restriction, NULL, NULL);

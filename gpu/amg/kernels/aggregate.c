@@ -2,17 +2,17 @@
 #include "gpu/amg/aggregate_tasks.h"
 #include "gpu/backends/kernel.h"
 
-enum { NUMBER_BITS = 31, BATCH = 8 };
+enum { BATCH = 8 };
 
-/* Rotates a node's number into its place in the order, or with the complementary count of bits, back. */
-ROW_FN int rotated(int number, int bits)
+/* Turns a node's number into its place in the order or, with the inverse multiplier, back. */
+ROW_FN int permuted(int number, uint32_t multiplier)
 {
-  return (int)(((unsigned)number << (NUMBER_BITS - bits) | (unsigned)number >> bits) & INT32_MAX);
+  return (int)((uint32_t)number * multiplier & INT32_MAX);
 }
 
 ROW_FN void watch(const RootTask *t, int node, int place)
 {
-  t->next_watcher[node] = atomic_exchange(t->state + rotated(place, NUMBER_BITS - t->period_bits), node);
+  t->next_watcher[node] = atomic_exchange(t->state + permuted(place, t->inverse), node);
 }
 
 ROW_KERNEL(forget_watchers, RootTask, node)
@@ -24,11 +24,11 @@ ROW_KERNEL(forget_watchers, RootTask, node)
    without strong couplings takes no part. */
 ROW_KERNEL(watch_neighbour, RootTask, node)
 {
-  const int begin = t->graph.rowptr[node], end = t->graph.rowptr[node + 1], own = rotated(node, t->period_bits);
+  const int begin = t->graph.rowptr[node], end = t->graph.rowptr[node + 1], own = permuted(node, t->multiplier);
   if (end - begin <= 1 || t->state[node] < NO_WATCHER) return;
   int latest = -1;
   for (int k = begin; k < end; k++) {
-    const int other = t->graph.colidx[k], place = rotated(other, t->period_bits);
+    const int other = t->graph.colidx[k], place = permuted(other, t->multiplier);
     if (place < own && t->state[other] >= NO_WATCHER) latest = larger(latest, place);
   }
   if (latest >= 0) watch(t, node, latest);
@@ -46,7 +46,7 @@ ROW_FN int latest_undecided(const RootTask *t, int middle, int own)
     for (int k = 0; k < BATCH; k++) others[k] = FETCH(t->graph.colidx + smaller(first + k, end - 1));
     UNROLL
     for (int k = 0; k < BATCH; k++) {
-      const int place = rotated(others[k], t->period_bits), state = t->state[others[k]];
+      const int place = permuted(others[k], t->multiplier), state = t->state[others[k]];
       if (place < own && state >= NO_WATCHER) latest = larger(latest, place);
     }
   }
@@ -62,7 +62,7 @@ ROW_KERNEL(examine_woken, RootTask, own)
   for (int i = own; warp_any(i < count); i += t->teams) {
     const int node = i < count ? t->woken[i] : 0;
     const bool undecided = i < count && t->state[node] >= NO_WATCHER;
-    const int begin = FETCH(t->graph.rowptr + node), end = FETCH(t->graph.rowptr + node + 1), place = rotated(node, t->period_bits);
+    const int begin = FETCH(t->graph.rowptr + node), end = FETCH(t->graph.rowptr + node + 1), place = permuted(node, t->multiplier);
     int latest = -1;
     for (int k = begin + team.lane; undecided && k < end; k += team.size)
       latest = larger(latest, latest_undecided(t, FETCH(t->graph.colidx + k), place));

@@ -6,7 +6,7 @@ const char *const AmgSmoothers[] = {[SMOOTHER_JACOBI] = "jacobi", [SMOOTHER_ILU]
 
 AmgOptions AmgDefaultOptions(void)
 {
-  return (AmgOptions){.threshold = TUNE("TH", 0.25), .coarsest_rows = 100, .visits = 1};
+  return (AmgOptions){.threshold = TUNE("TH", 0.3), .coarsest_rows = 100, .visits = 1};
 }
 
 static PetscErrorCode ReadSmoother(OptionItems PetscOptionsObject, Smoother *smoother)
