@@ -82,23 +82,13 @@ static inline PetscErrorCode DownloadMatrix(Device *device, const Matrix *matrix
   return 0;
 }
 
-/* A level's prolongator, which is the conjugate transpose of its restriction. */
+/* The prolongator of a Hermitian matrix is the conjugate transpose of its restriction. */
 static inline PetscErrorCode DownloadProlongator(const Hierarchy *h, int l, Mat *P)
 {
   Mat R;
 
   PetscCall(DownloadMatrix(h->arena.device, &h->levels[l].forward.restriction.matrix, &R));
   PetscCall(MatHermitianTranspose(R, MAT_INITIAL_MATRIX, P));
-  return MatDestroy(&R);
-}
-
-/* P^H A P. PETSc's MatPtAP() does not conjugate. */
-static inline PetscErrorCode Galerkin(Mat A, Mat P, Mat *coarse)
-{
-  Mat R;
-
-  PetscCall(MatHermitianTranspose(P, MAT_INITIAL_MATRIX, &R));
-  PetscCall(MatMatMatMult(R, A, P, MAT_INITIAL_MATRIX, PETSC_DEFAULT, coarse));
   return MatDestroy(&R);
 }
 

@@ -175,5 +175,38 @@ static PetscErrorCode only_boundary_conditions_and_dense_rows_have_no_aggregate(
   return 0;
 }
 
-MAIN(CASE(the_roots_are_those_of_a_greedy_loop), CASE(each_aggregate_is_connected), CASE(a_long_chain_is_cut_into_short_pieces),
+/* An aggregate that held part of a stiff inclusion and part of another would tie their two values together, and no smoother could undo
+   that. An inclusion that has shrunk to one node is like any other node. */
+static PetscErrorCode inclusions_stay_apart_until_each_is_one_node(void)
+{
+  enum { EDGE = 75, ACROSS = EDGE / JUMP_EDGE / 2, INCLUSIONS = ACROSS * ACROSS, STIFF = JUMP_EDGE * JUMP_EDGE };
+  int nodes[INCLUSIONS][STIFF];
+  Inside in;
+
+  PetscCall(InsideLattice((Lattice){{EDGE, EDGE}, .jump = 1e6}, "", &in));
+  for (int i = 0; i < INCLUSIONS; i++)
+    for (int k = 0; k < STIFF; k++)
+      nodes[i][k] = ((2 * (i / ACROSS) + 1) * JUMP_EDGE + k / JUMP_EDGE) * EDGE + (2 * (i % ACROSS) + 1) * JUMP_EDGE + k % JUMP_EDGE;
+  for (int l = 0; l < in.h->count - 1; l++) {
+    Graph g = DownloadGraph(in.h, l);
+    int *owner = HostZeros(&g); /* of each aggregate: one more than the number of an inclusion that is still in pieces */
+
+    for (int i = 0; i < INCLUSIONS; i++) {
+      bool in_pieces = false;
+
+      for (int k = 0; k < STIFF; k++) in_pieces |= nodes[i][k] != nodes[i][0];
+      for (int k = 0; k < STIFF; k++) {
+        const int aggregate = nodes[i][k] = nodes[i][k] == NO_AGGREGATE ? NO_AGGREGATE : g.aggregate[nodes[i][k]];
+
+        if (!in_pieces || aggregate == NO_AGGREGATE) continue;
+        EXPECT(!owner[aggregate] || owner[aggregate] == i + 1, "level %d joins the inclusions %d and %d", l, owner[aggregate] - 1, i);
+        owner[aggregate] = i + 1;
+      }
+    }
+    arena_release(&g.arena);
+  }
+  return InsideClose(&in);
+}
+
+MAIN(CASE(inclusions_stay_apart_until_each_is_one_node), CASE(the_roots_are_those_of_a_greedy_loop), CASE(each_aggregate_is_connected), CASE(a_long_chain_is_cut_into_short_pieces),
      CASE(aggregates_lie_along_the_strong_axis), CASE(only_boundary_conditions_and_dense_rows_have_no_aggregate))

@@ -91,6 +91,23 @@ typedef struct {
   Vec b;
 } TwoLevels;
 
+/* With Jacobi's smoother the cycle keeps D P. */
+static PetscErrorCode DownloadTransfers(const Hierarchy *h, TwoLevels *t)
+{
+  Mat scaled, inverse;
+
+  PetscCall(DownloadMatrix(h->arena.device, &h->levels[0].forward.restriction.matrix, &t->R));
+  PetscCall(DownloadMatrix(h->arena.device, &h->levels[0].forward.prolongator.matrix, &t->P));
+  if (h->options.smoother != SMOOTHER_JACOBI) return 0;
+  scaled = t->P;
+  PetscCall(MatCreate(PETSC_COMM_WORLD, &inverse));
+  PetscCall(MatSetType(inverse, MATAIJ));
+  PetscCall(MatInvertBlockDiagonalMat(t->A, inverse));
+  PetscCall(MatMatMult(inverse, scaled, MAT_INITIAL_MATRIX, PETSC_DEFAULT, &t->P));
+  PetscCall(MatDestroy(&scaled));
+  return MatDestroy(&inverse);
+}
+
 /* Smooths once with the weight, solves on the coarse level, and smooths again. */
 static PetscErrorCode TwoLevelCycle(const TwoLevels *t, double weight, Vec *x)
 {
@@ -149,9 +166,8 @@ static PetscErrorCode ExpectTwoLevelCycle(Lattice lattice, const char smoother[]
   EXPECT(in.h->count == 2 && in.h->inverted, "there are %d levels", in.h->count);
   TwoLevels t = {in.A};
 
-  PetscCall(DownloadProlongator(in.h, 0, &t.P));
-  PetscCall(MatHermitianTranspose(t.P, MAT_INITIAL_MATRIX, &t.R));
-  PetscCall(Galerkin(t.A, t.P, &coarse));
+  PetscCall(DownloadTransfers(in.h, &t));
+  PetscCall(MatMatMatMult(t.R, t.A, t.P, MAT_INITIAL_MATRIX, PETSC_DEFAULT, &coarse));
   PetscCall(NewKSP(coarse, &t.coarse, "-ksp_type preonly -pc_type lu"));
   PetscCall(NewKSP(t.A, &t.smoother, "-ksp_type preonly -pc_type %s", smoother));
   PetscCall(MatCreateVecs(t.A, &x, &t.b));

@@ -13,14 +13,23 @@ static PetscErrorCode ExpectInverse(const Hierarchy *h, Mat A)
   return MatDestroy(&X);
 }
 
+/* P^H A P. */
+static PetscErrorCode Galerkin(Mat A, Mat P, Mat *coarse)
+{
+  Mat R;
+
+  PetscCall(MatHermitianTranspose(P, MAT_INITIAL_MATRIX, &R));
+  PetscCall(MatMatMatMult(R, A, P, MAT_INITIAL_MATRIX, PETSC_DEFAULT, coarse));
+  return MatDestroy(&R);
+}
+
 /* The cycle keeps A D^-1, R = P^H and D P D_next^-1, where the D_next of a dense inverse is the identity. The next level's A is computed
    here, so its stored form is checked against PETSc's product. */
-static PetscErrorCode ExpectLevels(const Inside *in)
+static PetscErrorCode ExpectHermitianLevels(const Inside *in)
 {
   const Hierarchy *h = in->h;
   Mat A, D;
 
-  EXPECT(h->count > 1, "there is only one level");
   PetscCall(MatDuplicate(in->A, MAT_COPY_VALUES, &A));
   PetscCall(BlockDiagonal(A, h->levels[0].bs, &D));
   for (int l = 0; l < h->count - h->inverted; l++) {
@@ -46,12 +55,49 @@ static PetscErrorCode ExpectLevels(const Inside *in)
   return MatDestroy(&D);
 }
 
+/* For other matrices only the scaled form of P is at hand. But the product of a level's three stored matrices is the next level's
+   A D^-1, whose diagonal blocks are identities. */
+static PetscErrorCode ExpectGeneralLevels(const Inside *in)
+{
+  const Hierarchy *h = in->h;
+  Mat wanted, D, stored;
+
+  PetscCall(BlockDiagonal(in->A, h->levels[0].bs, &D));
+  PetscCall(DownloadMatrix(h->arena.device, &h->levels[0].forward.matrix.matrix, &stored));
+  PetscCall(ExpectSameChain((Mat[]){D, stored, NULL}, (Mat[]){in->A, NULL}, 1e-10));
+  PetscCall(MatDestroy(&D));
+  for (const Level *level = h->levels, *last = level + h->count - 1; level < last; level++) {
+    Mat R, P;
+
+    PetscCall(DownloadMatrix(h->arena.device, &level->forward.restriction.matrix, &R));
+    PetscCall(DownloadMatrix(h->arena.device, &level->forward.prolongator.matrix, &P));
+    PetscCall(MatMatMatMult(R, stored, P, MAT_INITIAL_MATRIX, PETSC_DEFAULT, &wanted));
+    PetscCall(MatDestroy(&stored));
+    if (level + 1 == last && h->inverted) {
+      PetscCall(ExpectInverse(h, wanted));
+    } else {
+      PetscCall(DownloadMatrix(h->arena.device, &level[1].forward.matrix.matrix, &stored));
+      PetscCall(ExpectSameChain((Mat[]){stored, NULL}, (Mat[]){wanted, NULL}, 1e-10));
+      PetscCall(BlockDiagonal(stored, level[1].bs, &D));
+      PetscCall(ExpectSameChain((Mat[]){stored, D, NULL}, (Mat[]){stored, NULL}, 1e-10));
+    }
+    for (Mat *all[] = {&R, &P, &wanted, &D, NULL}, **M = all; *M; M++) PetscCall(MatDestroy(*M));
+  }
+  return MatDestroy(&stored);
+}
+
+static PetscErrorCode ExpectLevels(const Inside *in, PetscBool hermitian)
+{
+  EXPECT(in->h->count > 1, "there is only one level");
+  return hermitian ? ExpectHermitianLevels(in) : ExpectGeneralLevels(in);
+}
+
 /* A refresh takes the same kernels with old patterns. */
-static PetscErrorCode ExpectLevelsBeforeAndAfterNewValues(Inside *in)
+static PetscErrorCode ExpectLevelsBeforeAndAfterNewValues(Inside *in, PetscBool hermitian)
 {
   Vec scale;
 
-  PetscCall(ExpectLevels(in));
+  PetscCall(ExpectLevels(in, hermitian));
   PetscCall(MatCreateVecs(in->A, &scale, NULL));
   PetscCall(FillVector(scale, 2));
   PetscCall(VecRealPart(scale));
@@ -60,7 +106,7 @@ static PetscErrorCode ExpectLevelsBeforeAndAfterNewValues(Inside *in)
   PetscCall(VecDestroy(&scale));
   PetscCall(PCSetUp(PCOf(in->ksp)));
   PetscCall(ExpectInView(in->ksp, "1 with new aggregates, 1 with new values only"));
-  PetscCall(ExpectLevels(in));
+  PetscCall(ExpectLevels(in, hermitian));
   return InsideClose(in);
 }
 
@@ -70,7 +116,7 @@ static PetscErrorCode OnLattices(const Lattice lattices[], int count)
     Inside in;
 
     PetscCall(InsideLattice(lattices[i], DOUBLES, &in));
-    PetscCall(ExpectLevelsBeforeAndAfterNewValues(&in));
+    PetscCall(ExpectLevelsBeforeAndAfterNewValues(&in, (PetscBool)(lattices[i].wind == 0 && lattices[i].boundary != IDENTITY_ROWS)));
   }
   return 0;
 }
@@ -127,7 +173,7 @@ static PetscErrorCode levels_of_random_matrices_are_galerkin_products(void)
 
     PetscCall(InsideRandom(shapes[i], DOUBLES, &in));
     if (i == 0) PetscCall(ExpectInView(in.ksp, "unsmoothed prolongator"));
-    PetscCall(ExpectLevelsBeforeAndAfterNewValues(&in));
+    PetscCall(ExpectLevelsBeforeAndAfterNewValues(&in, shapes[i].hermitian));
   }
   return 0;
 }
@@ -170,7 +216,7 @@ static PetscErrorCode the_prolongators_reproduce_the_null_space(void)
 {
   const Lattice lattices[] = {{{150, 140}, .seed = 1},
                               {{20, 20, 10}, .stretch = {1, 100, 1}},
-                              {{30, 30}, .bs = 4, .wind = 1},
+                              {{30, 30}, .bs = 4},
                               {{50, 40}, .truss = PETSC_TRUE, .seed = 1},
                               {{12, 9, 8}, .truss = PETSC_TRUE, .seed = 2},
                               {{40, 40}, .truss = PETSC_TRUE, .jump = 1e4}};
