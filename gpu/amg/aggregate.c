@@ -2,10 +2,11 @@
 #include "aggregate.h"
 #include "tune.h"
 
-Strength strength_measure(Arena *scratch, const Panels *matrix, const Scalar *diagonal, int dense_row, double threshold)
+Strength strength_measure(Arena *scratch, Strength strength)
 {
+  const Panels *matrix = &strength.matrix;
   const Pattern *p = &matrix->pattern;
-  Strength strength = {*matrix, diagonal, dense_row, threshold, ARENA_NEW(scratch, int, p->entries)};
+  strength.sizes = ARENA_NEW(scratch, int, p->entries);
   strength.shares = ARENA_NEW(scratch, float, p->rows);
   strength.strongest = ARENA_NEW(scratch, int, p->rows);
   DEVICE_LAUNCH(scratch->device, measure_couplings, p->rows, pattern_light_lanes(p, matrix->width), &strength);

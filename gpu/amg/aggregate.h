@@ -3,8 +3,8 @@
 #include "aggregate_tasks.h"
 #include "gpu/sparse/pattern.h"
 
-/* `diagonal` has a block for each node. A node with more than `dense_row` entries is coupled to nothing. */
-Strength strength_measure(Arena *scratch, const Panels *matrix, const Scalar *diagonal, int dense_row, double threshold);
+/* Adds the three arrays to a Strength that has the other members. */
+Strength strength_measure(Arena *scratch, Strength strength);
 
 /* As StrongGraphTask describes them. */
 typedef struct {

@@ -11,7 +11,8 @@ enum { NO_COUPLING = 1 };
 typedef struct {
   Panels matrix;
   const Scalar *diagonal; /* a row-major block for each node */
-  int dense_row;
+  const Scalar *mode;     /* of a scalar matrix with one given mode, which then sets the unknowns' units; or NULL */
+  int dense_row;          /* a node with more entries than this is coupled to nothing */
   double threshold;
   int *sizes;     /* of each entry; 0 on the diagonal */
   float *shares;  /* for each node, its couplings as a share of its diagonal; 0 for a dense row */

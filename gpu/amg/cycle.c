@@ -34,10 +34,7 @@ static void step(Cycle *cycle, const Product *product, const Scalar *x, StepTask
 double tune_margin = 1.1, tune_low1 = 2.5, tune_low2 = 6;
 static double step_weight(const Level *level, int k)
 {
-  const double margin = tune_margin, degree = level->steps,
-               share = 1 / (degree == 1   ? tune_low1
-                            : degree == 2 ? tune_low2
-                                          : 1 + 1.25 * degree * degree);
+  const double margin = tune_margin, degree = level->steps, share = 1 / (tune_low2 / 2 * degree);
   const int root = k % 2 ? level->steps - 1 - k / 2 : k / 2;
   return 2 / (margin * level->radius *
               (1 + share + (1 - share) * fmax(1 - TUNE("SKEW", 2) * level->skew, 0) * cos(M_PI * (root + 0.5) / degree)));

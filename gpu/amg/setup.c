@@ -53,6 +53,13 @@ static AmgOutcome judge_level(Hierarchy *h, Level *level, const Values *values, 
   return (AmgOutcome){factored ? AMG_READY : AMG_FACTOR_FAILED, l};
 }
 
+static Strength measure_strength(Arena *scratch, const Hierarchy *h, const Level *level, const Values *values)
+{
+  const Scalar *mode = level->bs == 1 && level->modes.count == 1 ? level->modes.values : NULL;
+  return strength_measure(scratch, (Strength){values->matrix, values->diagonal, mode, level->dense_row,
+                                              level == h->levels ? h->options.threshold : TUNE("TH1", h->options.threshold)});
+}
+
 /* Makes the aggregates and, if there are any, the patterns of the next level. */
 static void coarsen(Hierarchy *h, Level *level, const Values *values)
 {
@@ -61,8 +68,7 @@ static void coarsen(Hierarchy *h, Level *level, const Values *values)
   const Pattern *p = &level->pattern;
   level->dense_row = (int)fmin((double)DENSE_TIMES * p->entries / p->rows + DENSE_EXTRA, LONGEST_ROW);
   level->aggregate = ARENA_NEW(&h->arena, int, p->rows);
-  const double threshold = level == h->levels ? h->options.threshold : TUNE("TH1", h->options.threshold);
-  const Strength strength = strength_measure(&scratch, &values->matrix, values->diagonal, level->dense_row, threshold);
+  const Strength strength = measure_strength(&scratch, h, level, values);
   const Graphs graphs = strength_graphs(&scratch, &strength);
   const int aggregates = aggregates_find(device, &strength, &graphs.strong, level == h->levels, level->aggregate);
   if (level == h->levels) level->misfits = aggregates_misfits(device, &strength, level->aggregate);
@@ -76,7 +82,7 @@ static bool aggregates_still_fit(const Hierarchy *h, const Values *values)
 {
   const Level *level = h->levels;
   Arena scratch = {.device = h->arena.device};
-  const Strength strength = strength_measure(&scratch, &values->matrix, values->diagonal, level->dense_row, h->options.threshold);
+  const Strength strength = measure_strength(&scratch, h, level, values);
   const int misfits = aggregates_misfits(scratch.device, &strength, level->aggregate);
   arena_release(&scratch);
   return misfits <= level->misfits + level->pattern.rows / NODES_PER_MISFIT;

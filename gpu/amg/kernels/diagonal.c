@@ -44,6 +44,7 @@ ROW_FN void invert_block(const BlockDiagonalTask *t, int bs, int node)
     const Scalar own = diagonal[r * bs + r], pivot = inverse[r * bs + r];
     if (t->is_first) mass[r] = copysign(magnitude(own), REAL_PART(own));
     if (t->is_first && mass[r] == 0 && is_coupled(&t->matrix, node, r)) atomic_max(&t->report->zero_row, INT32_MAX - (node * bs + r));
+    if (!isfinite(magnitude(pivot))) atomic_max(&t->report->softest, INT32_MAX);
     if (magnitude(pivot) <= NULL_PIVOT * fabs(mass[r])) {
       inverse[r * bs + r] = mass[r] == 0 ? 1 : mass[r];
       diagonal[r * bs + r] += inverse[r * bs + r] - pivot;

@@ -37,18 +37,18 @@ ROW_KERNEL(measure_couplings, Strength, node)
 {
   const Pattern *p = &t->matrix.pattern;
   const int bs = t->matrix.height, begin = p->rowptr[node], end = p->rowptr[node + 1] - begin > t->dense_row ? begin : p->rowptr[node + 1];
-  const double own = diagonal_size(t, bs, node, 0);
+  const double unit = t->mode ? magnitude(t->mode[node]) : 1, own = diagonal_size(t, bs, node, 0) * unit * unit;
   double sum = 0;
   for (int k = begin + team.lane; k < end; k += team.size) {
     const int other = p->colidx[k];
     double size = 0;
-    if (other != node && bs == 1) size = magnitude(t->matrix.values[k]);
+    if (other != node && bs == 1) size = magnitude(t->matrix.values[k]) * unit * (t->mode ? magnitude(t->mode[other]) : 1);
     else if (other != node) size = scaled_block_norm(t, node, k) * sqrt(own) * sqrt(diagonal_size(t, bs, other, 0));
     t->sizes[k] = (int)high_word(size);
     sum += size;
   }
   sum = team_sum(team, sum);
-  if (team.lane == 0) t->shares[node] = (float)fmin(sum / own, 1.0);
+  if (team.lane == 0) t->shares[node] = sum > 0 ? (float)fmin(sum / own, 1.0) : 0;
 }
 
 ROW_FN bool takes_part(const Strength *t, int node)
