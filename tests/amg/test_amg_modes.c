@@ -97,7 +97,7 @@ static PetscErrorCode a_given_mode_undoes_a_scaling_of_the_unknowns(void)
   PetscCall(VecNormalize(scale, NULL));
   PetscCall(MatNullSpaceCreate(PETSC_COMM_WORLD, PETSC_FALSE, 1, &scale, &space));
   PetscCall(MatSetNearNullSpace(A, space));
-  PetscCall(ExpectSolvedWith(A, CG, 1000));
+  PetscCall(ExpectSolvedWith(A, CG, 14));
   PetscCall(MatNullSpaceDestroy(&space));
   PetscCall(VecDestroy(&scale));
   return MatDestroy(&A);

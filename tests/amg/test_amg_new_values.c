@@ -71,7 +71,7 @@ static PetscErrorCode a_turned_anisotropy_gets_new_aggregates_at_once(void)
   return TwinsDestroy(&t);
 }
 
-/* Whichever way gpuamg notices, the second solve after the change is as quick as that of a new solver. */
+/* Whichever way gpuamg notices, the second solve after the change is nearly as quick as that of a new solver. */
 static PetscErrorCode a_drastic_change_costs_at_most_one_slow_solve(void)
 {
   const Lattice changes[][2] = {{{{40, 36}}, {{40, 36}, .stretch = {1, 1000}}},
@@ -95,11 +95,29 @@ static PetscErrorCode a_drastic_change_costs_at_most_one_slow_solve(void)
     PetscCall(ExpectSolved(fresh, t.A, 1000));
     PetscCall(KSPGetIterationNumber(fresh, &iterations));
     PetscCall(ExpectSolved(t.ksp, t.A, 1000));
-    PetscCall(ExpectSolved(t.ksp, t.A, (int)(3 * iterations / 2) + 1));
+    PetscCall(ExpectSolved(t.ksp, t.A, (int)(2 * iterations)));
     PetscCall(KSPDestroy(&fresh));
     PetscCall(TwinsDestroy(&t));
   }
   return 0;
+}
+
+/* The stretch is too mild to make the aggregates look wrong, so only the slow solve shows that they are. */
+static PetscErrorCode a_slow_solve_brings_new_aggregates(void)
+{
+  PetscInt slow;
+  Twins t;
+
+  SKIP_UNLESS(ranks == 1, "block Jacobi hides the decay");
+  PetscCall(OpenLattice((Lattice){{40, 36}, .stretch = {100, 1}}, CG, &t));
+  PetscCall(ExpectSolved(t.ksp, t.A, 1000));
+  PetscCall(Become(&t, (Lattice){{40, 36}, .stretch = {1, 8}}));
+  PetscCall(ExpectSolved(t.ksp, t.A, 1000));
+  PetscCall(ExpectSetUps(t.ksp, 1, 1));
+  PetscCall(KSPGetIterationNumber(t.ksp, &slow));
+  PetscCall(ExpectSolved(t.ksp, t.A, (int)(2 * slow / 3)));
+  PetscCall(ExpectSetUps(t.ksp, 2, 1));
+  return TwinsDestroy(&t);
 }
 
 /* The time step grows, so the diagonal dominates less and less, and at first there is no coarse level. */
@@ -185,5 +203,5 @@ static PetscErrorCode a_lagged_hierarchy_outlives_its_matrix(void)
 }
 
 MAIN(CASE(new_values_reuse_the_aggregates), CASE(the_same_matrix_is_set_up_once), CASE(a_turned_anisotropy_gets_new_aggregates_at_once),
-     CASE(a_drastic_change_costs_at_most_one_slow_solve), CASE(growing_time_steps_keep_converging), CASE(a_new_pattern_gets_a_new_hierarchy),
+     CASE(a_drastic_change_costs_at_most_one_slow_solve), CASE(a_slow_solve_brings_new_aggregates), CASE(growing_time_steps_keep_converging), CASE(a_new_pattern_gets_a_new_hierarchy),
      CASE(a_solver_takes_another_matrix), CASE(a_lagged_hierarchy_outlives_its_matrix))

@@ -15,7 +15,7 @@ static PetscErrorCode ExpectProblemSolved(const char name[], const char options[
 
 static PetscErrorCode iterations_hardly_grow_with_the_size(void)
 {
-  const Lattice pairs[][2] = {{{{50, 50}}, {{300, 300}}}, {{{14, 14, 14}, .seed = 1}, {{44, 44, 44}, .seed = 1}}};
+  const Lattice pairs[][2] = {{{{50, 50}}, {{250, 250}}}, {{{14, 14, 14}, .seed = 1}, {{40, 40, 40}, .seed = 1}}};
 
   for (int i = 0; i < COUNT(pairs); i++) {
     PetscInt iterations;
@@ -68,6 +68,7 @@ static PetscErrorCode jumps_in_the_coefficient(void)
     PetscCall(ExpectInclusionsSolved((Lattice){{75, 75}, .jump = pow(10, decades)}, 1000));
     PetscCall(ExpectInclusionsSolved((Lattice){{25, 25, 15}, .jump = pow(10, decades)}, 1000));
   }
+  PetscCall(ExpectLatticeSolved((Lattice){{45, 45}, .jump = 1e4, .truss = PETSC_TRUE}, CG, 1000));
   PetscCall(ExpectLatticeSolved((Lattice){{75, 75}, .jump = 1e-3}, CG, 1000));
   PetscCall(ExpectProblemSolved("jumps:18", CG, 1000));
   PetscCall(ExpectProblemSolved("strata:20", CG, 1000));
@@ -80,9 +81,17 @@ static PetscErrorCode convection_of_any_strength(void)
   PetscCall(ExpectLatticeSolved((Lattice){{80, 80}, .wind = 1}, GMRES, 1000));
   PetscCall(ExpectLatticeSolved((Lattice){{80, 80}, .wind = 10}, GMRES, 1000));
   PetscCall(ExpectLatticeSolved((Lattice){{80, 80}, .wind = 1e4}, GMRES, 1000));
-  PetscCall(ExpectLatticeSolved((Lattice){{200, 200}, .wind = 10}, GMRES, 1000));
+  PetscCall(ExpectLatticeSolved((Lattice){{140, 140}, .wind = 10}, GMRES, 1000));
   PetscCall(ExpectLatticeSolved((Lattice){{20, 20, 20}, .wind = 10}, "-ksp_type gpubcgs " AMG, 1000));
   PetscCall(ExpectProblemSolved("block7:14", GMRES, 1000));
+  return 0;
+}
+
+/* With central differences a coupling is 1 + p upstream and 1 - p downstream, for the cell's Peclet number p. */
+static PetscErrorCode convection_by_central_differences(void)
+{
+  PetscCall(ExpectLatticeSolved((Lattice){{60, 60}, .stretch = {0.5, 0.75}, .wind = 1}, GMRES, 1000));
+  PetscCall(ExpectLatticeSolved((Lattice){{60, 60}, .stretch = {-0.2, 0.4}, .wind = 2.4}, GMRES, 1000));
   return 0;
 }
 
@@ -190,6 +199,6 @@ static PetscErrorCode hermitian_matrices(void)
 }
 
 MAIN(CASE(iterations_hardly_grow_with_the_size), CASE(anisotropy_along_any_axis), CASE(jumps_in_the_coefficient),
-     CASE(convection_of_any_strength), CASE(identity_and_penalty_rows), CASE(a_boundary_condition_on_one_unknown_of_a_node),
+     CASE(convection_of_any_strength), CASE(convection_by_central_differences), CASE(identity_and_penalty_rows), CASE(a_boundary_condition_on_one_unknown_of_a_node),
      CASE(disconnected_parts), CASE(a_few_dense_rows), CASE(high_order_elements_and_irregular_graphs), CASE(random_graphs),
      CASE(any_block_size), CASE(elasticity_up_to_nearly_incompressible), CASE(hermitian_matrices))

@@ -1,5 +1,6 @@
-/* The device work of a typical iteration, made from gpu/ alone: a product, both kinds of factor, and a vector pass with dot products. */
+/* The device work of a typical iteration, made from gpu/ alone: a product, both kinds of factor, a multigrid cycle in each direction, and a vector pass with dot products. */
 #pragma once
+#include "gpu/amg/hierarchy.h"
 #include "gpu/direct/cholesky.h"
 #include "gpu/ilu/factor.h"
 #include "gpu/vector/tasks.h"
@@ -7,14 +8,15 @@
 
 enum { EDGE = 20, ROWS = EDGE * EDGE * EDGE };
 
-/* The results lie in one array: four vectors, and then the slots of the vector pass, of which the first holds one. */
-enum { MULTIPLIED = 0, PRECONDITIONED = ROWS, SOLVED = 2 * ROWS, UPDATED = 3 * ROWS, SLOTS = 4 * ROWS, RESULTS = SLOTS + 3 };
+/* The results lie in one array: six vectors, and then the slots of the vector pass, of which the first holds one. */
+enum { MULTIPLIED = 0, PRECONDITIONED = ROWS, SOLVED = 2 * ROWS, UPDATED = 3 * ROWS, CYCLED = 4 * ROWS, SLOTS = 6 * ROWS, RESULTS = SLOTS + 3 };
 
 typedef struct {
   Arena arena;
   Product product;
   Factor factor;
   Cholesky cholesky;
+  Hierarchy hierarchy;
   Scalar *input, *results, *host_slots;
 } Iteration;
 
@@ -50,6 +52,9 @@ static PetscErrorCode IterationOpen(Iteration *it, Device *device)
   const SymmetryReport symmetry = cholesky_inspect(device, &matrix, 1, false, 0);
   EXPECT(cholesky_analyse(&it->cholesky, device, &matrix, NULL), "the Cholesky factor does not fit");
   EXPECT(cholesky_compute(&it->cholesky, &matrix, &symmetry, pivoting).verdict == PIVOTS_PASSED, "the Cholesky factorization failed");
+  const AmgOptions options = {.threshold = 0.25, .coarsest_rows = 100, .visits = 1};
+  EXPECT(hierarchy_build(&it->hierarchy, device, &matrix, 1, (Modes){0}, &options).verdict == AMG_READY, "multigrid's set-up failed");
+  hierarchy_prepare(&it->hierarchy, true);
   it->input = ARENA_NEW(&it->arena, Scalar, ROWS);
   it->results = ARENA_NEW(&it->arena, Scalar, RESULTS);
   it->host_slots = arena_allocate(&it->arena, MEMORY_PINNED, sizeof(Scalar) * (RESULTS - SLOTS));
@@ -59,6 +64,7 @@ static PetscErrorCode IterationOpen(Iteration *it, Device *device)
 
 static void IterationClose(Iteration *it)
 {
+  hierarchy_free(&it->hierarchy);
   cholesky_free(&it->cholesky);
   factor_free(&it->factor);
   arena_release(&it->arena);
@@ -90,6 +96,8 @@ static void IterationQueue(Iteration *it)
   product_apply(it->arena.device, &it->product, it->input, NULL, multiplied);
   factor_apply(&it->factor, (Application){0}, 1, (Columns){multiplied, ROWS}, (Columns){preconditioned, ROWS});
   cholesky_solve(&it->cholesky, false, 1, (Columns){multiplied, ROWS}, (Columns){solved, ROWS});
+  hierarchy_apply(&it->hierarchy, false, multiplied, it->results + CYCLED);
+  hierarchy_apply(&it->hierarchy, true, multiplied, it->results + CYCLED + ROWS);
   DEVICE_LAUNCH(it->arena.device, vector_pass, &pass);
 }
 

@@ -72,6 +72,18 @@ static PetscErrorCode Precondition(Objects *o)
   return 0;
 }
 
+/* The nodes lie on a parabola. */
+static PetscErrorCode PreconditionWithModes(Objects *o)
+{
+  PetscReal places[60];
+  PetscInt rows;
+
+  PetscCall(VecGetLocalSize(o->b, &rows));
+  for (int i = 0; i < rows; i++) places[i] = i % 2 ? i * i : i;
+  PetscCall(PCSetCoordinates(PCOf(o->t.ksp), 2, rows / 2, places));
+  return Precondition(o);
+}
+
 /* Three columns need more room than the factor has kept for one. */
 static PetscErrorCode PreconditionColumns(Objects *o)
 {
@@ -227,6 +239,14 @@ static PetscErrorCode in_cholesky(void)
   return 0;
 }
 
+static PetscErrorCode in_multigrid(void)
+{
+  PetscCall(FailEachAllocation((Work){Precondition, {.band = 3}, NULL, "-pc_type gpuamg -pc_gpuamg_coarse_eq_limit 15"}));
+  PetscCall(FailEachAllocation((Work){PreconditionWithModes, {.bs = 2, .band = 3, .hermitian = PETSC_TRUE}, NULL,
+                                      "-pc_type gpuamg -pc_gpuamg_coarse_eq_limit 24 -mg_levels_pc_type icc"}));
+  return 0;
+}
+
 static PetscErrorCode in_krylov_methods(void)
 {
   PetscCall(FailEachAllocation((Work){Iterate, .options = "-ksp_type gpugmres -pc_type gpuilu -pc_factor_mat_ordering_type multicolor"}));
@@ -284,7 +304,7 @@ static PetscErrorCode applications_allocate_nothing(void)
   return 0;
 }
 
-static PetscErrorCode a_second_solve_allocates_nothing(void)
+static PetscErrorCode SolveTwice(const char pc_type[])
 {
   KSPConvergedReason reason;
   Objects o = {0};
@@ -292,7 +312,7 @@ static PetscErrorCode a_second_solve_allocates_nothing(void)
   PetscCall(StartWatching());
   PetscCall(GridMatrix(8, 7, &o.t.A));
   PetscCall(Twin(o.t.A, MATGPUAIJ, &o.t.G));
-  PetscCall(NewKSP(o.t.G, &o.t.ksp, "-ksp_type gpucg -pc_type gpuilu"));
+  PetscCall(NewKSP(o.t.G, &o.t.ksp, "-ksp_type gpucg -pc_type %s", pc_type));
   PetscCall(MatCreateVecs(o.t.G, &o.x, &o.b));
   for (int solve = 1; solve <= 2; solve++) {
     PetscCall(FillVector(o.b, solve));
@@ -308,5 +328,12 @@ static PetscErrorCode a_second_solve_allocates_nothing(void)
   return 0;
 }
 
-MAIN(CASE(in_products), CASE(in_incomplete_factors), CASE(in_cholesky), CASE(in_krylov_methods), CASE(in_petscs_krylov_methods),
+static PetscErrorCode a_second_solve_allocates_nothing(void)
+{
+  PetscCall(SolveTwice(PCGPUILU));
+  PetscCall(SolveTwice(PCGPUAMG));
+  return 0;
+}
+
+MAIN(CASE(in_products), CASE(in_incomplete_factors), CASE(in_cholesky), CASE(in_multigrid), CASE(in_krylov_methods), CASE(in_petscs_krylov_methods),
      CASE(in_colouring), CASE(in_assembly), CASE(applications_allocate_nothing), CASE(a_second_solve_allocates_nothing))

@@ -5,6 +5,7 @@
 #include "deep_matrices.h"
 #include "exact.h"
 #include "gpuaij.h"
+#include "lattices.h"
 
 static PetscErrorCode products_and_incomplete_factors(void)
 {
@@ -130,6 +131,41 @@ static PetscErrorCode cholesky(void)
   return 0;
 }
 
+/* A hub has a long row, the truss has given modes, and the chain outlasts the rounds of the natural order. Each hierarchy gets new
+   values, and is applied in both directions. */
+static PetscErrorCode multigrid(void)
+{
+  const struct {
+    Lattice lattice;
+    const char *options;
+  } cases[] = {{{{60, 55}, .hubs = 1, .jump = 100}, ""},
+               {{{6, 5, 4}, .truss = PETSC_TRUE}, "-pc_gpuamg_precision double"},
+               {{{12, 11}, .bs = 2, .wind = 1}, "-mg_levels_pc_type ilu -pc_gpuamg_coarse_eq_limit 20"},
+               {{{6, 5}, .bs = 10}, "-pc_mg_cycle_type w -pc_gpuamg_coarse_eq_limit 30"},
+               {{{6400}}, ""}};
+
+  PetscCall(GpuaijInitializePackage());
+  for (int i = 0; i < COUNT(cases); i++) {
+    Twins t = {0};
+    Vec b, x;
+
+    PetscCall(LatticeMatrix(cases[i].lattice, &t.A));
+    if (cases[i].lattice.truss) PetscCall(AttachRigidBodyModes(cases[i].lattice, t.A));
+    PetscCall(NewKSP(t.A, &t.ksp, "-ksp_type gpugmres -ksp_rtol 1e-3 -ksp_max_it 15 -pc_type gpuamg %s", cases[i].options));
+    PetscCall(KSPSetErrorIfNotConverged(t.ksp, PETSC_TRUE));
+    PetscCall(MatCreateVecs(t.A, &x, &b));
+    PetscCall(FillVector(b, 1));
+    PetscCall(KSPSolve(t.ksp, b, x));
+    PetscCall(MatScale(t.A, 2));
+    PetscCall(KSPSolveTranspose(t.ksp, b, x));
+    PetscCall(ExpectInView(t.ksp, "1 with new values only"));
+    PetscCall(VecDestroy(&b));
+    PetscCall(VecDestroy(&x));
+    PetscCall(TwinsDestroy(&t));
+  }
+  return 0;
+}
+
 static PetscErrorCode assembly_and_edits(void)
 {
   enum { ROWS = 70 };
@@ -161,5 +197,5 @@ static PetscErrorCode assembly_and_edits(void)
   return 0;
 }
 
-MAIN(CASE(products_and_incomplete_factors), CASE(sweeps_by_pencils), CASE(colourings_and_krylov_methods), CASE(cholesky),
+MAIN(CASE(products_and_incomplete_factors), CASE(sweeps_by_pencils), CASE(colourings_and_krylov_methods), CASE(cholesky), CASE(multigrid),
      CASE(checks_of_solutions), CASE(checks_of_factors), CASE(assembly_and_edits))

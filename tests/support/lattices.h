@@ -106,7 +106,7 @@ static inline PetscErrorCode AddLatticeNode(Mat A, const Lattice *l, PetscInt no
     double stiffness = IsStiff(l, node) && IsStiff(l, other) ? l->jump : 1;
     PetscScalar phase;
 
-    for (int d = 0; d < 3; d++) stiffness *= step[d] && l->stretch[d] > 0 ? l->stretch[d] : 1;
+    for (int d = 0; d < 3; d++) stiffness *= step[d] && l->stretch[d] != 0 ? l->stretch[d] : 1;
     stiffness += step[0] < 0 ? l->wind : step[1] < 0 ? l->wind / 2 : 0;
     memcpy(&phase, parts, sizeof phase);
     PetscCall(AddSpring(A, l, node, other, step, stiffness, phase, own));
