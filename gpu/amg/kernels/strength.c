@@ -1,6 +1,7 @@
 /* Kernels that measure the couplings between nodes. */
 #include "gpu/amg/aggregate_tasks.h"
 #include "gpu/backends/kernel.h"
+#include <float.h>
 
 /* Jacobi's method alone reduces the error quickly at a node whose couplings add up to less than this share of its diagonal. */
 #define DOMINATED_SHARE 0.2F
@@ -32,7 +33,7 @@ ROW_FN double scaled_block_norm(const Strength *t, int node, int k)
   return sqrt(sum);
 }
 
-/* A coupling's size is in the units of the nodes' first unknowns. The sizes of a dense row are never read. */
+/* A coupling's size is in the units of the nodes' first unknowns, and is finite whatever the values. The sizes of a dense row are never read. */
 ROW_KERNEL(measure_couplings, Strength, node)
 {
   const Pattern *p = &t->matrix.pattern;
@@ -44,11 +45,11 @@ ROW_KERNEL(measure_couplings, Strength, node)
     double size = 0;
     if (other != node && bs == 1) size = magnitude(t->matrix.values[k]) * unit * (t->mode ? magnitude(t->mode[other]) : 1);
     else if (other != node) size = scaled_block_norm(t, node, k) * sqrt(own) * sqrt(diagonal_size(t, bs, other, 0));
-    t->sizes[k] = (int)high_word(size);
+    t->sizes[k] = (int)high_word(fmin(size, DBL_MAX));
     sum += size;
   }
   sum = team_sum(team, sum);
-  if (team.lane == 0) t->shares[node] = sum > 0 ? (float)fmin(sum / own, 1.0) : 0;
+  if (team.lane == 0) t->shares[node] = sum == 0 ? 0 : (float)fmin(sum / own, 1.0);
 }
 
 ROW_FN bool takes_part(const Strength *t, int node)
