@@ -1,6 +1,5 @@
 /* Finds the strong couplings of a matrix, and groups its nodes into aggregates. */
 #include "aggregate.h"
-#include "tune.h"
 
 Strength strength_measure(Arena *scratch, Strength strength)
 {
@@ -17,8 +16,7 @@ Strength strength_measure(Arena *scratch, Strength strength)
 static Pattern list_strong(Arena *scratch, const Strength *strength, int *one_sided)
 {
   const int nodes = strength->matrix.pattern.rows;
-  StrongGraphTask task = {
-      *strength, {.rows = nodes, .cols = nodes, .rowptr = arena_zero_ints(scratch, (size_t)nodes + 1)}, one_sided, TUNE("ONE", 0.25)};
+  StrongGraphTask task = {*strength, {.rows = nodes, .cols = nodes, .rowptr = arena_zero_ints(scratch, (size_t)nodes + 1)}, one_sided};
   DEVICE_LAUNCH(scratch->device, list_strong, nodes, 1, &task);
   task.graph.entries = device_scan_total(scratch->device, task.graph.rowptr, nodes);
   task.graph.colidx = ARENA_NEW(scratch, int, task.graph.entries);
@@ -39,15 +37,15 @@ Graphs strength_graphs(Arena *scratch, const Strength *strength)
    grid densely. The host looks at the progress only every ROUNDS_AT_ONCE rounds. */
 enum { NATURAL_ROUNDS = 16, GOLDEN_MULTIPLIER = 0x4F1BBCDD, GOLDEN_INVERSE = 0x315EFB75, ROUNDS_AT_ONCE = 8 };
 
-/* The threads of a round's kernels, which do not know the lengths of their lists when they are launched. */
-enum { MOST_ROUND_THREADS = 1 << 17, COVER_LANES = 8 };
+/* A round's kernels do not know the lengths of their lists when they are launched, so their teams loop over the lists. */
+enum { COVER_LANES = 8 };
 
 /* Returns whether every node is decided. */
 static bool run_rounds(Device *device, RootTask task, int most_rounds)
 {
   const Pattern *graph = &task.graph;
   const int lanes = smaller(power_of_two_above(graph->entries / graph->rows), WARP);
-  const int threads = power_of_two_above(smaller(larger(graph->rows, lanes * COVER_LANES), MOST_ROUND_THREADS));
+  const int threads = power_of_two_above(smaller(larger(graph->rows, lanes * COVER_LANES), FULL_THREADS));
   device_fill(device, task.counts, 0, sizeof *task.counts);
   DEVICE_LAUNCH(device, watch_neighbour, graph->rows, 1, &task);
   task.parts = lanes;
@@ -56,10 +54,7 @@ static bool run_rounds(Device *device, RootTask task, int most_rounds)
     DEVICE_LAUNCH(device, examine_woken, task.teams, lanes, &task);
     task.teams = threads / COVER_LANES;
     DEVICE_LAUNCH(device, cover_neighbours, task.teams, COVER_LANES, &task);
-    if (++task.round % ROUNDS_AT_ONCE == 0 && !device_read_int(device, &task.counts->woken[0])) {
-      if (TUNE("VERBOSE", 0)) __builtin_printf("rounds %d, graph %d %d\n", task.round, graph->rows, graph->entries);
-      return true;
-    }
+    if (++task.round % ROUNDS_AT_ONCE == 0 && !device_read_int(device, &task.counts->woken[0])) return true;
   }
   return false;
 }
@@ -75,7 +70,7 @@ static int *find_roots(Arena *scratch, const Pattern *graph, bool natural)
   task.counts = ARENA_NEW(scratch, RoundCounts, 1);
   device_fill(device, task.state, NO_WATCHER, sizeof(int) * nodes);
   if (natural) {
-    if (run_rounds(device, task, (int)TUNE("R0", NATURAL_ROUNDS))) return task.state;
+    if (run_rounds(device, task, NATURAL_ROUNDS)) return task.state;
     DEVICE_LAUNCH(device, forget_watchers, nodes, 1, &task);
   }
   task.multiplier = GOLDEN_MULTIPLIER;

@@ -23,14 +23,13 @@ DECLARE_ROW_KERNEL(find_strongest, Strength);
 
 /* A coupling is strong if it reaches `threshold` times the geometric mean of its two nodes' strongest couplings. Aggregates grow along
    strong couplings only, so that a soft node never ties two stiff regions together. But a soft node depends on its stiff neighbour, so
-   the prolongator is also smoothed along each node's strongest coupling, which is called one-sided if it is not strong.
+   the prolongator is also smoothed along one-sided couplings, which reach `threshold` times only the node's own strongest.
 
    A graph has a node's strong couplings and, unless the node is left to the smoother, the node itself. */
 typedef struct {
   Strength strength;
   Pattern graph;  /* without colidx while counting into rowptr */
   int *one_sided; /* set if such a coupling is left out; NULL to list those too */
-  double share;
 } StrongGraphTask;
 DECLARE_ROW_KERNEL(list_strong, StrongGraphTask);
 

@@ -4,7 +4,6 @@
    coarser levels. Its transpose is therefore N' D^-T, where N' is made in the same way of those matrices' transposes. */
 #include "hierarchy.h"
 #include "step.h"
-#include "tune.h"
 
 typedef struct {
   Hierarchy *h;
@@ -29,15 +28,14 @@ static void step(Cycle *cycle, const Product *product, const Scalar *x, StepTask
   cycle->values += step_apply(cycle->h->arena.device, product, x, task, y);
 }
 
-/* Chebyshev's polynomial is applied as one Richardson step for each of its roots. They lie between the radius, with a margin for the error
-   of its estimate, and a share of it that falls with the degree. Large and small roots alternate, which limits the growth between steps. */
-double tune_margin = 1.1, tune_low1 = 2.5, tune_low2 = 6;
-static double step_weight(const Level *level, int k)
+/* Chebyshev's polynomial is applied as one Richardson step for each of its roots. They lie below the spectral radius, with a margin for
+   the error of its estimate, and above a share of it that falls with the degree. Convection widens the spectrum from an interval to a
+   disc, for which the roots must meet in its centre. Large and small roots alternate, which limits the growth between steps. */
+static double step_weight(const Level *level, int degree, int k)
 {
-  const double margin = tune_margin, degree = level->steps, share = 1 / (tune_low2 / 2 * degree);
-  const int root = k % 2 ? level->steps - 1 - k / 2 : k / 2;
-  return 2 / (margin * level->radius *
-              (1 + share + (1 - share) * fmax(1 - TUNE("SKEW", 2) * level->skew, 0) * cos(M_PI * (root + 0.5) / degree)));
+  const double margin = 1.1, share = 1.0 / (3 * degree), spread = (1 - share) * fmax(1 - 2 * level->skew, 0);
+  const int root = k % 2 ? degree - 1 - k / 2 : k / 2;
+  return 2 / (margin * level->radius * (1 + share + spread * cos(M_PI * (root + 0.5) / degree)));
 }
 
 static void residual(Cycle *cycle, const Level *level, const Scalar *b, StepTerm y, Scalar *to)
@@ -70,9 +68,10 @@ static StepTerm factor_step(Cycle *cycle, Level *level, const Vectors *v, StepTe
 
 static StepTerm smooth(Cycle *cycle, Level *level, const Vectors *v, StepTerm y, const Scalar *last_scale)
 {
-  for (int k = 0; k < level->steps; k++) {
-    if (cycle->h->options.smoother != SMOOTHER_JACOBI) y = factor_step(cycle, level, v, y, step_weight(level, k));
-    else y = jacobi_step(cycle, level, v, y, step_weight(level, k), k == level->steps - 1 ? last_scale : NULL);
+  const int degree = cycle->h->options.steps;
+  for (int k = 0; k < degree; k++) {
+    if (cycle->h->options.smoother != SMOOTHER_JACOBI) y = factor_step(cycle, level, v, y, step_weight(level, degree, k));
+    else y = jacobi_step(cycle, level, v, y, step_weight(level, degree, k), k == degree - 1 ? last_scale : NULL);
   }
   return y;
 }
@@ -89,7 +88,7 @@ static void visit(Cycle *cycle, Level *level, const Vectors *v, StepTerm y)
     return;
   }
   y = smooth(cycle, level, v, y, NULL);
-  Scalar *corrected = h->options.smoother == SMOOTHER_JACOBI && level->steps % 2 ? v->spare : v->y;
+  Scalar *corrected = h->options.smoother == SMOOTHER_JACOBI && h->options.steps % 2 ? v->spare : v->y;
   if (level == last) {
     DEVICE_LAUNCH(h->arena.device, add_terms, level_rows(level), 1, &(StepTask){.product.y = corrected, .terms = {y}});
   } else {
@@ -136,7 +135,6 @@ double hierarchy_apply(Hierarchy *h, bool transposed, const Scalar *b, Scalar *x
   if (level_rows(first) == 0) return 0;
   hierarchy_prepare(h, transposed);
   if (h->arena.device->status) return 0;
-  tune_margin = TUNE("MARGIN", 1.1), tune_low1 = TUNE("LOW1", 2.5), tune_low2 = TUNE("LOW2", 6);
   Cycle cycle = {h, transposed};
   Vectors v = {b, x, first->work[0]};
   /* A scalar D^-1 is a vector, which the last step multiplies by. Blocks take a step of their own. */

@@ -23,7 +23,7 @@ typedef enum { SMOOTHER_JACOBI, SMOOTHER_ILU, SMOOTHER_ICC } Smoother;
 typedef struct {
   double threshold;  /* a coupling is strong from this share of its two nodes' strongest couplings on */
   int coarsest_rows; /* a level with no more scalar rows than this is the last, and is inverted */
-  int steps;         /* of Chebyshev's method, before and after the coarser levels; 0 lets each level choose */
+  int steps;         /* of Chebyshev's method, before and after the coarser levels */
   int visits;        /* of the next level: 1 in a V-cycle, 2 in a W-cycle */
   Smoother smoother; /* what Chebyshev's method is preconditioned by */
   bool doubles;      /* the cycle's matrices are stored as doubles, even if fewer bytes would do */
@@ -56,10 +56,9 @@ typedef struct {
   Spgemm ap, rap; /* the plans of A P and of R (A P); the first is dropped if memory is short */
 
   Operators forward, transposed;
-  Factor factor; /* unless the smoother is Jacobi's */
-  double radius; /* an estimate of the spectral radius of the smoother's preconditioned matrix */
-  double skew;   /* the mean over the nodes; see level_tasks.h */
-  int steps;
+  Factor factor;           /* unless the smoother is Jacobi's */
+  double radius;           /* an estimate of the spectral radius of the smoother's preconditioned matrix */
+  double skew;             /* the mean over the nodes; see level_tasks.h */
   Scalar *b, *y, *work[2]; /* the first level has no b and y of its own, and only a factor needs the second work vector */
 } Level;
 

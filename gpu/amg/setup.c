@@ -1,6 +1,5 @@
 /* Sets up a hierarchy, level after level. A build and a refresh take the same steps, but only a build makes patterns. */
 #include "level.h"
-#include "tune.h"
 
 /* A row is dense if it has this many times the mean of entries, and DENSE_EXTRA more. Slots (level_tasks.h) limit any other row. */
 enum { DENSE_TIMES = 16, DENSE_EXTRA = 200, LONGEST_ROW = NO_SLOT - 1 };
@@ -45,7 +44,6 @@ static AmgOutcome judge_level(Hierarchy *h, Level *level, const Values *values, 
   *radius = growth_radius(report.jacobi);
   level->radius = h->options.smoother == SMOOTHER_JACOBI ? *radius : growth_radius(report.factor);
   level->skew = (double)report.skew / SKEW_UNITS / fmax((double)report.sampled, 1);
-  if (TUNE("VERBOSE", 0)) __builtin_printf("level %d skew %g radius %g\n", l, level->skew, *radius);
   h->condition = fmax(h->condition, softest);
   if (report.zero_row) return (AmgOutcome){AMG_ZERO_DIAGONAL, l, INT32_MAX - report.zero_row};
   if (isnan(*radius + level->radius + softest)) return (AmgOutcome){AMG_NOT_FINITE, l};
@@ -56,8 +54,7 @@ static AmgOutcome judge_level(Hierarchy *h, Level *level, const Values *values, 
 static Strength measure_strength(Arena *scratch, const Hierarchy *h, const Level *level, const Values *values)
 {
   const Scalar *mode = level->bs == 1 && level->modes.count == 1 ? level->modes.values : NULL;
-  return strength_measure(scratch, (Strength){values->matrix, values->diagonal, mode, level->dense_row,
-                                              level == h->levels ? h->options.threshold : TUNE("TH1", h->options.threshold)});
+  return strength_measure(scratch, (Strength){values->matrix, values->diagonal, mode, level->dense_row, h->options.threshold});
 }
 
 /* Makes the aggregates and, if there are any, the patterns of the next level. */
@@ -70,7 +67,7 @@ static void coarsen(Hierarchy *h, Level *level, const Values *values)
   level->aggregate = ARENA_NEW(&h->arena, int, p->rows);
   const Strength strength = measure_strength(&scratch, h, level, values);
   const Graphs graphs = strength_graphs(&scratch, &strength);
-  const int aggregates = aggregates_find(device, &strength, &graphs.strong, level == h->levels || TUNE("NAT", 0), level->aggregate);
+  const int aggregates = aggregates_find(device, &strength, &graphs.strong, level == h->levels, level->aggregate);
   if (level == h->levels) level->misfits = aggregates_misfits(device, &strength, level->aggregate);
   arena_free(&scratch, strength.sizes);
   if (aggregates) level_plan_transfers(h, level, &graphs.smoothing, aggregates);
@@ -166,7 +163,7 @@ static Pattern own_pattern(Arena *arena, const Matrix *matrix, int bs)
 
 static bool needs_doubles(const Hierarchy *h)
 {
-  return h->storage != STORE_DOUBLE && h->condition > TUNE("COND", most_narrow_condition) && h->count > 1;
+  return h->storage != STORE_DOUBLE && h->condition > most_narrow_condition && h->count > 1;
 }
 
 static AmgOutcome build(Hierarchy *h, Device *device, const Matrix *matrix, int bs, Modes modes, const AmgOptions *options, Storage storage)

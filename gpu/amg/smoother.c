@@ -1,7 +1,6 @@
 /* Sets up a level's smoother: the block diagonal or an incomplete factor, and the spectral radius that Chebyshev's method needs. */
 #include "level.h"
 #include "step.h"
-#include "tune.h"
 
 void panels_scale(Device *device, const Matrix *to, const Panels *from, const Scalar *left, const Scalar *right)
 {
@@ -35,10 +34,6 @@ void level_plan_smoother(Hierarchy *h, Level *level, const Values *values)
   const Smoother smoother = h->options.smoother;
   const int bs = level->bs;
   const bool is_first = level == h->levels;
-  level->steps = h->options.steps ? h->options.steps
-                                  : (int)(is_first                 ? TUNE("S0", 2)
-                                          : level == h->levels + 1 ? TUNE("S1", 2)
-                                                                   : TUNE("S2", 2));
   level->forward.matrix = step_new(arena, &level->pattern, bs, bs, h->storage);
   for (int i = 0; i < (smoother == SMOOTHER_JACOBI ? 1 : 2); i++) level->work[i] = ARENA_NEW(arena, Scalar, level_rows(level));
   if (smoother != SMOOTHER_JACOBI) {
@@ -67,14 +62,13 @@ static void run_power_method(Device *device, const Product *matrix, Factor *fact
   PowerTask task = {values->diagonal, bs, rows, ARENA_NEW(&scratch, Scalar, rows)};
   Scalar *other = ARENA_NEW(&scratch, Scalar, rows);
   DEVICE_LAUNCH(device, start_power, rows, 1, &task);
-  const int steps = (int)TUNE("POWER", POWER_STEPS);
-  for (int step = 1; step <= steps; step++) {
+  for (int step = 1; step <= POWER_STEPS; step++) {
     Scalar *from = task.vector;
     if (factor) factor_apply(factor, (Application){0}, 1, (Columns){from}, (Columns){other});
     else task.vector = other, other = from;
     step_apply(device, matrix, other, (StepTask){.factor = 1, .terms = {{-POWER_SHIFT, from}}}, task.vector);
-    if (step != steps && step != steps - MEASURED_STEPS) continue;
-    task.magnitude = step == steps ? &growth->after : &growth->before;
+    if (step != POWER_STEPS && step != POWER_STEPS - MEASURED_STEPS) continue;
+    task.magnitude = step == POWER_STEPS ? &growth->after : &growth->before;
     DEVICE_LAUNCH(device, measure_power, smaller(rows, TALLY_ROWS), 1, &task);
   }
   arena_release(&scratch);

@@ -1,10 +1,6 @@
 /* Plans and launches the steps of a cycle. */
 #include "step.h"
 #include "level_tasks.h"
-#include "tune.h"
-
-/* Fewer threads than this leave a large GPU partly idle. */
-enum { FULL_THREADS = 1 << 17 };
 
 /* Cheaper columns gain nothing for a matrix that stays in the cache, or for blocks whose columns are a tenth of their bytes. */
 enum { LEAST_SHORTENED_ENTRIES = 1 << 21, MOST_SHORTENED_BS = 2 };
@@ -37,15 +33,6 @@ Product step_plan(Arena *arena, const Matrix *matrix)
   if (p->entries >= LEAST_SHORTENED_ENTRIES && matrix->bs <= MOST_SHORTENED_BS) pattern_shorten(arena, &product.matrix.pattern);
   const double mean_width = (double)p->entries * matrix->bs / larger(p->rows, 1);
   while (product.lanes < WARP && product.lanes < mean_width && (int64_t)p->rows * product.lanes < FULL_THREADS) product.lanes *= 2;
-  if (TUNE("NOSTREAM", 0)) product.matrix.streamed = false;
-  if (TUNE("STREAM", 0)) product.matrix.streamed = matrix_scalars(matrix) > 2e6;
-  if (TUNE("HALF", 0) && product.lanes > power_of_two_above(strip_height(matrix->bs)) &&
-      (int64_t)p->rows * product.lanes > 4 * FULL_THREADS)
-    product.lanes /= 2;
-  if (TUNE("TWICE", 0) && product.lanes < 32) product.lanes *= 2;
-  if (TUNE("NOSHORT", 0)) product.matrix.pattern.windows = NULL;
-  extern int tune_deep;
-  tune_deep = (int)TUNE("DEEP", 1);
   return product;
 }
 
@@ -59,16 +46,22 @@ Product step_new(Arena *arena, const Pattern *pattern, int height, int width, St
   return step_plan(arena, &matrix);
 }
 
-int tune_deep = 1, tune_streamed = -1, tune_shift = 0;
+/* A lane that loads values of four bytes needs twice as many of them in flight to fill the bus, and then half the lanes do. That does not
+   pay where the lanes' scattered loads of the vector are the limit, as on the coarser levels of a scalar problem. */
+static bool wants_deep_chunks(const Product *product)
+{
+  const Matrix *m = &product->matrix;
+  const int strip = strip_height(m->bs);
+  return m->storage != STORE_DOUBLE && strip <= MAX_DEEP_STRIP && (strip > 1 || m->pattern.back) &&
+         product->lanes >= 2 * power_of_two_above(strip) && (int64_t)m->pattern.rows * product->lanes > 4 * FULL_THREADS;
+}
+
 double step_apply(Device *device, const Product *product, const Scalar *x, StepTask task, Scalar *y)
 {
-  const int strip = strip_height(product->matrix.bs);
   task.product = *product;
   task.product.x = x;
   task.product.y = y;
-  /* A lane that loads values of four bytes needs twice as many of them in flight to fill the bus. */
-  task.deep = tune_deep && product->matrix.storage != STORE_DOUBLE && strip <= MAX_DEEP_STRIP &&
-              product->lanes >= 2 * power_of_two_above(strip) && (int64_t)product->matrix.pattern.rows * product->lanes > 4 * FULL_THREADS;
+  task.deep = wants_deep_chunks(product);
   if (task.deep) task.product.lanes /= 2;
   DEVICE_LAUNCH(device, cycle_step, &task);
   return (double)matrix_scalars(&product->matrix);

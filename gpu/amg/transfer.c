@@ -1,7 +1,6 @@
 /* Makes a level's prolongator and restriction, and from them the next level's matrix. */
 #include "level.h"
 #include "step.h"
-#include "tune.h"
 
 /* On a mesh, A P has at most about this many times the entries of A. On a graph in which everything is a few steps from everything else,
    smoothing makes it far denser, and is left out. */
@@ -104,7 +103,7 @@ static Panels compute_restriction(Arena *arena, const Level *level, const Values
 {
   const int bs = level->bs, count = level->modes.count, coarse_rows = level->restriction.rows * count;
   Values adjoint = {0};
-  if (level->skew >= TUNE("PG", least_skew) && level->smoothed) {
+  if (level->skew >= least_skew && level->smoothed) {
     adjoint = adjoint_of(values);
     prolongator = compute_prolongator(level, &adjoint, omega);
   }
@@ -121,9 +120,9 @@ Panels level_compute_transfers(Level *level, Values *values, double radius, Valu
   Device *device = values->arena.device;
   Arena scratch = {.device = device};
   const int bs = level->bs, count = level->modes.count;
-  /* This omega minimizes the largest energy that the smoothed modes can have. Convection spreads the eigenvalues over a disc
-     around 1, which a root of the smoothing polynomial must not fall into the middle of. */
-  const double omega = level->smoothed ? TUNE("OMEGA", 1.45) / fmax(radius, 1 + level->skew) : 0;
+  /* 4/3 over the spectral radius minimizes the largest energy that the smoothed modes can have, and the radius is estimated about 8% low.
+     Convection spreads the eigenvalues over a disc around 1, and 1 / omega must stay clear of its centre. */
+  const double omega = level->smoothed ? 1.45 / fmax(radius, 1 + level->skew) : 0;
   const Panels prolongator = compute_prolongator(level, values, omega);
   const Panels restriction = compute_restriction(&scratch, level, values, prolongator, omega, next);
   panels_scale(device, &level->forward.restriction.matrix, &restriction, NULL, NULL);

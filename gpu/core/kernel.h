@@ -30,6 +30,9 @@
 /* The lanes of a warp, the values that a team can sum at once, and the dot products that one kernel can make. */
 enum { WARP = 32, MOST_TEAM_SUMS = 16, MOST_DOTS = 8 };
 
+/* Fewer threads than this leave a large GPU partly idle, so a kernel with fewer rows does well to give each row more lanes. */
+enum { FULL_THREADS = 1 << 17 };
+
 /* A kernel whose threads all end with an atomic operation on the same word has no more "rows" than this, and each takes its elements at
    that stride. A thread for each element would spend longer on that word than on the elements. */
 enum { TALLY_ROWS = 1 << 15 };

@@ -6,9 +6,6 @@
    table that shared memory holds, and a bit for each column of the matrix. */
 enum { TIERS = 3, LEAST_ROOM = 8, MOST_FIRST_ROOM = 256, SECOND_ROOM = 1024, ROOM_PER_LANE = 8, MOST_MARK_BYTES = 64 << 20 };
 
-/* Fewer threads than this leave a large GPU partly idle, so a smaller product gives each row more lanes. */
-enum { FULL_THREADS = 1 << 17 };
-
 static double mean_length(const Pattern *pattern)
 {
   return (double)pattern->entries / larger(pattern->rows, 1);

@@ -33,7 +33,8 @@ ROW_FN double scaled_block_norm(const Strength *t, int node, int k)
   return sqrt(sum);
 }
 
-/* A coupling's size is in the units of the nodes' first unknowns, and is finite whatever the values. The sizes of a dense row are never read. */
+/* A coupling's size is in the units of the nodes' first unknowns, and is finite whatever the values. The sizes of a dense row are never
+ * read. */
 ROW_KERNEL(measure_couplings, Strength, node)
 {
   const Pattern *p = &t->matrix.pattern;
@@ -74,9 +75,6 @@ ROW_FN bool is_strong(double threshold, int size, int own, int other)
   return size && other && size_value(size) / size_value(own) * size_value(size) >= threshold * threshold * size_value(other);
 }
 
-/* Couplings of at least this share of a node's strongest count as its strongest too. */
-#define ONE_SIDED_SHARE t->share
-
 ROW_KERNEL(list_strong, StrongGraphTask, node)
 {
   const Strength *s = &t->strength;
@@ -86,7 +84,7 @@ ROW_KERNEL(list_strong, StrongGraphTask, node)
   for (int k = p->rowptr[node]; k < end; k++) {
     const int other = p->colidx[k];
     if (other != node && !is_strong(s->threshold, s->sizes[k], own, s->strongest[other])) {
-      if (!s->strongest[other] || size_value(s->sizes[k]) < ONE_SIDED_SHARE * size_value(own)) continue;
+      if (!s->strongest[other] || size_value(s->sizes[k]) < s->threshold * size_value(own)) continue;
       if (t->one_sided) {
         post_int(t->one_sided, 1);
         continue;

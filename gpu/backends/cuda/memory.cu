@@ -25,7 +25,6 @@ static bool update_allowance(Device *device, size_t in_use)
 {
   const uint64_t before = allowance, spare = in_use < most_spare_bytes ? in_use : most_spare_bytes;
   allowance = ((in_use + spare + GRANULE_BYTES - 1) / GRANULE_BYTES + 1) * GRANULE_BYTES;
-  if (getenv("POOL")) allowance = 1ULL << 40;
   if (allowance != before) cuda_check(device, cudaMemPoolSetAttribute(pool, cudaMemPoolAttrReleaseThreshold, &allowance), "sizing a pool");
   return allowance != before;
 }

@@ -1,12 +1,11 @@
 /* The options of gpuamg. Those that mean what PETSc's mg means by them have its names. */
 #include "amg.h"
-#include "gpu/amg/tune.h"
 
 const char *const AmgSmoothers[] = {[SMOOTHER_JACOBI] = "jacobi", [SMOOTHER_ILU] = "ilu", [SMOOTHER_ICC] = "icc"};
 
 AmgOptions AmgDefaultOptions(void)
 {
-  return (AmgOptions){.threshold = TUNE("TH", 0.3), .coarsest_rows = 100, .visits = 1};
+  return (AmgOptions){.threshold = 0.3, .coarsest_rows = 100, .steps = 2, .visits = 1};
 }
 
 static PetscErrorCode ReadSmoother(OptionItems PetscOptionsObject, Smoother *smoother)
@@ -46,8 +45,7 @@ PetscErrorCode PCSetFromOptions_GPUAMG(PC pc, OptionItems PetscOptionsObject)
   PetscCall(PetscOptionsEList("-pc_gpuamg_precision", "How the cycle's matrices are stored", NULL, precisions, 2, precisions[precision],
                               &precision, NULL));
   PetscCall(PetscOptionsEList("-pc_mg_cycle_type", "The shape of a cycle", NULL, cycles, 2, cycles[cycle], &cycle, NULL));
-  PetscCall(PetscOptionsInt("-mg_levels_ksp_max_it", "Smoothing steps before and after each coarser level (0: chosen for each level)", NULL,
-                            steps, &steps, NULL));
+  PetscCall(PetscOptionsInt("-mg_levels_ksp_max_it", "Smoothing steps before and after each coarser level", NULL, steps, &steps, NULL));
   PetscCall(ReadSmoother(PetscOptionsObject, &options.smoother));
   PetscOptionsHeadEnd();
   PetscCheck(options.threshold >= 0 && options.threshold <= 0.9, comm, PETSC_ERR_ARG_OUTOFRANGE,
@@ -55,7 +53,7 @@ PetscErrorCode PCSetFromOptions_GPUAMG(PC pc, OptionItems PetscOptionsObject)
   PetscCheck(coarsest >= 1 && coarsest <= MOST_COARSEST_ROWS, comm, PETSC_ERR_ARG_OUTOFRANGE,
              "-pc_gpuamg_coarse_eq_limit must lie between 1 and %d, since the coarsest level is inverted as a dense matrix",
              MOST_COARSEST_ROWS);
-  PetscCheck(steps >= 0 && steps <= MOST_SMOOTHING_STEPS, comm, PETSC_ERR_ARG_OUTOFRANGE, "-mg_levels_ksp_max_it must lie between 0 and %d",
+  PetscCheck(steps >= 1 && steps <= MOST_SMOOTHING_STEPS, comm, PETSC_ERR_ARG_OUTOFRANGE, "-mg_levels_ksp_max_it must lie between 1 and %d",
              MOST_SMOOTHING_STEPS);
   options.coarsest_rows = (int)coarsest;
   options.steps = (int)steps;

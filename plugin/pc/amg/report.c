@@ -74,7 +74,7 @@ static PetscErrorCode ViewLevels(PC pc, PetscViewer viewer)
 
     if (l == h->count - 1 && h->inverted) PetscCall(PetscStrncpy(work, "; dense inverse", sizeof work));
     else if (l < h->count)
-      PetscCall(PetscSNPrintf(work, sizeof work, "; degree %d, spectral radius %.2f%s", level->steps, level->radius,
+      PetscCall(PetscSNPrintf(work, sizeof work, "; spectral radius %.2f%s", level->radius,
                               l < h->count - 1 && !level->smoothed ? ", unsmoothed prolongator" : ""));
     PetscCall(PetscViewerASCIIPrintf(viewer, "  level %d: %.0f rows, %.0f nonzeros%s\n", l, sum.rows[l], sum.entries[l], work));
     rows += sum.rows[l];
@@ -106,8 +106,8 @@ PetscErrorCode PCView_GPUAMG(PC pc, PetscViewer viewer)
   PetscCallMPI(MPI_Comm_size(PetscObjectComm((PetscObject)pc), &ranks));
   if (ranks > 1)
     PetscCall(PetscViewerASCIIPrintf(viewer, "  block Jacobi over %d ranks; sizes are sums, and the rest is the first rank's\n", ranks));
-  PetscCall(PetscViewerASCIIPrintf(viewer, "  smoothed aggregation, threshold %g; %s-cycle; Chebyshev smoothing with %s\n",
-                                   options->threshold, options->visits == 1 ? "V" : "W", AmgSmoothers[options->smoother]));
+  PetscCall(PetscViewerASCIIPrintf(viewer, "  smoothed aggregation, threshold %g; %s-cycle; Chebyshev smoothing of degree %d with %s\n",
+                                   options->threshold, options->visits == 1 ? "V" : "W", options->steps, AmgSmoothers[options->smoother]));
   if (amg->failed) PetscCall(PetscViewerASCIIPrintf(viewer, "  failed: %s\n", amg->message));
   else if (pc->setupcalled) PetscCall(ViewLevels(pc, viewer));
   PetscFunctionReturn(PETSC_SUCCESS);
