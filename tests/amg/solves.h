@@ -14,7 +14,6 @@ static inline PetscErrorCode ExpectIterations(KSP ksp, int most)
 
   PetscCall(KSPGetConvergedReason(ksp, &reason));
   PetscCall(KSPGetIterationNumber(ksp, &iterations));
-  if (getenv("ITS")) return PetscPrintf(PETSC_COMM_WORLD, "# %d/%d%s\n", (int)iterations, most, reason > 0 ? "" : KSPConvergedReasons[reason]); //TEMP
   EXPECT(reason > 0, "ended by %s after %d iterations", KSPConvergedReasons[reason], (int)iterations);
   EXPECT(ranks > 1 || iterations <= most, "%d iterations, where %d should do", (int)iterations, most);
   return 0;
@@ -29,7 +28,6 @@ static inline PetscErrorCode ExpectSolved(KSP ksp, Mat A, int most)
 
   PetscCall(Solve(ksp, A, &reason, NULL, &residual));
   PetscCall(ExpectIterations(ksp, most));
-  if (getenv("ITS") && !(residual < 2e-8)) return PetscPrintf(PETSC_COMM_WORLD, "# res%g\n", residual); //TEMP
   EXPECT(residual < 2e-8, "a true residual of %g", (double)residual);
   EXPECT(Events("GpuaijCycle") > cycles, "no cycle ran");
   return 0;

@@ -26,26 +26,78 @@ static int *HostZeros(Graph *g)
   return memset(ARENA_HOST(&g->arena, int, g->nodes), 0, sizeof(int) * g->nodes);
 }
 
-/* With a threshold of zero every coupling is strong. The loop takes each node that no earlier root has within two couplings, and the root
-   and its neighbours must have the next aggregate. */
-static PetscErrorCode ExpectGreedy(const Hierarchy *h, int first_nodes)
+typedef enum { UNDECIDED, NEAR_ROOT, IS_ROOT } Decision;
+
+/* Nodes without an aggregate are not in the graph. With a threshold of zero every other coupling is strong. */
+static bool TakesPart(const Graph *g, int node)
 {
-  EXPECT(h->count > 1, "there is only one level");
+  return g->aggregate[node] != NO_AGGREGATE;
+}
+
+static void MakeRoot(const Graph *g, int root, int decisions[])
+{
+  for (int k = g->rowptr[root]; k < g->rowptr[root + 1]; k++)
+    for (int middle = g->colidx[k], q = g->rowptr[middle]; TakesPart(g, middle) && q < g->rowptr[middle + 1]; q++)
+      decisions[g->colidx[q]] = NEAR_ROOT;
+  decisions[root] = IS_ROOT;
+}
+
+static bool IsFirstUndecided(const Graph *g, int node, const int decisions[])
+{
+  for (int k = g->rowptr[node]; k < g->rowptr[node + 1]; k++)
+    for (int middle = g->colidx[k], q = g->rowptr[middle]; TakesPart(g, middle) && q < g->rowptr[middle + 1]; q++)
+      if (g->colidx[q] < node && decisions[g->colidx[q]] == UNDECIDED) return false;
+  return true;
+}
+
+/* In a round of the natural order, each node that has no earlier undecided node within two couplings becomes a root. */
+static void RunNaturalRound(const Graph *g, int decisions[], int roots[])
+{
+  int count = 0;
+
+  for (int node = 0; node < g->nodes; node++)
+    if (decisions[node] == UNDECIDED && IsFirstUndecided(g, node, decisions)) roots[count++] = node;
+  for (int i = 0; i < count; i++) MakeRoot(g, roots[i], decisions);
+}
+
+/* The golden order is that of the nodes' numbers times the golden ratio, in 31 bits. */
+static int CompareGolden(const void *a, const void *b)
+{
+  const int places[] = {(int)(*(const unsigned *)a * 0x4F1BBCDDU & INT32_MAX), (int)(*(const unsigned *)b * 0x4F1BBCDDU & INT32_MAX)};
+
+  return compare_ints(&places[0], &places[1]);
+}
+
+/* Each root in turn, with its neighbours, must have the next aggregate. */
+static bool AreTheRoots(const Graph *g, const int decisions[])
+{
+  int roots = 0;
+
+  for (int node = 0; node < g->nodes; roots += decisions[node++] == IS_ROOT)
+    for (int k = g->rowptr[node]; decisions[node] == IS_ROOT && k < g->rowptr[node + 1]; k++)
+      if (TakesPart(g, g->colidx[k]) && g->aggregate[g->colidx[k]] != roots) return false;
+  return roots == g->count;
+}
+
+/* After some rounds in natural order, a greedy loop in the golden order takes each node that has no root within two couplings. The
+   number of those rounds is a tuning constant, so any will do. */
+static PetscErrorCode ExpectGreedy(const Hierarchy *h)
+{
+  enum { MOST_ROUNDS = 256 };
   Graph g = DownloadGraph(h, 0);
-  int *covered = HostZeros(&g), roots = 0;
+  int *natural = HostZeros(&g), *decisions = HostZeros(&g), *order = HostZeros(&g), *roots = HostZeros(&g);
+  bool matched = false;
 
-  for (int root = 0; root < smaller(first_nodes, g.nodes); root++) {
-    if (covered[root] || g.aggregate[root] == NO_AGGREGATE) continue;
-    for (int k = g.rowptr[root]; k < g.rowptr[root + 1]; k++) {
-      const int middle = g.colidx[k];
-
-      if (g.aggregate[middle] == NO_AGGREGATE) continue;
-      EXPECT(g.aggregate[middle] == roots, "node %d lies beside root %d, and is in aggregate %d", middle, roots, g.aggregate[middle]);
-      for (int q = g.rowptr[middle]; q < g.rowptr[middle + 1]; q++) covered[g.colidx[q]] = 1;
-    }
-    roots++;
+  for (int node = 0; node < g.nodes; node++) order[node] = node, natural[node] = TakesPart(&g, node) ? UNDECIDED : NEAR_ROOT;
+  qsort(order, g.nodes, sizeof *order, CompareGolden);
+  for (int round = 0; !matched && round <= MOST_ROUNDS; round++) {
+    memcpy(decisions, natural, sizeof(int) * g.nodes);
+    for (int i = 0; i < g.nodes; i++)
+      if (decisions[order[i]] == UNDECIDED) MakeRoot(&g, order[i], decisions);
+    matched = AreTheRoots(&g, decisions);
+    RunNaturalRound(&g, natural, roots);
   }
-  EXPECT(first_nodes < g.nodes || roots == g.count, "%d aggregates for %d roots", g.count, roots);
+  EXPECT(matched, "the %d aggregates of %d nodes are not the greedy loop's", g.count, g.nodes);
   arena_release(&g.arena);
   return 0;
 }
@@ -92,8 +144,8 @@ static PetscErrorCode OnEveryMatrix(const char options[], PetscBool greedy)
     Inside in;
 
     PetscCall(i < COUNT(lattices) ? InsideLattice(lattices[i], options, &in) : InsideRandom(shapes[i - COUNT(lattices)], options, &in));
-    if (greedy) PetscCall(ExpectGreedy(in.h, INT32_MAX));
     PetscCall(ExpectConnected(in.h));
+    if (greedy) PetscCall(ExpectGreedy(in.h));
     PetscCall(InsideClose(&in));
   }
   return 0;
@@ -116,8 +168,8 @@ static PetscErrorCode a_long_chain_is_cut_into_short_pieces(void)
   Inside in;
 
   PetscCall(InsideLattice((Lattice){{NODES}}, "-pc_gpuamg_threshold 0", &in));
-  PetscCall(ExpectGreedy(in.h, 1000));
   PetscCall(ExpectConnected(in.h));
+  PetscCall(ExpectGreedy(in.h));
   Graph g = DownloadGraph(in.h, 0);
   int *sizes = HostZeros(&g);
 
@@ -208,5 +260,6 @@ static PetscErrorCode inclusions_stay_apart_until_each_is_one_node(void)
   return InsideClose(&in);
 }
 
-MAIN(CASE(inclusions_stay_apart_until_each_is_one_node), CASE(the_roots_are_those_of_a_greedy_loop), CASE(each_aggregate_is_connected), CASE(a_long_chain_is_cut_into_short_pieces),
-     CASE(aggregates_lie_along_the_strong_axis), CASE(only_boundary_conditions_and_dense_rows_have_no_aggregate))
+MAIN(CASE(inclusions_stay_apart_until_each_is_one_node), CASE(the_roots_are_those_of_a_greedy_loop), CASE(each_aggregate_is_connected),
+     CASE(a_long_chain_is_cut_into_short_pieces), CASE(aggregates_lie_along_the_strong_axis),
+     CASE(only_boundary_conditions_and_dense_rows_have_no_aggregate))

@@ -17,7 +17,7 @@ static PetscErrorCode singular_systems_need_no_attached_null_space(void)
     Twins t;
 
     PetscCall(OpenLattice(floating[i], CG, &t));
-    PetscCall(ExpectConsistentSolved(t.ksp, t.A, 1000));
+    PetscCall(ExpectConsistentSolved(t.ksp, t.A, 16));
     PetscCall(TwinsDestroy(&t));
   }
   return 0;
@@ -29,7 +29,7 @@ static PetscErrorCode singular_systems_take_a_factor_as_the_smoother(void)
     Twins t;
 
     PetscCall(OpenLattice(floating[i], CG " -mg_levels_pc_type icc", &t));
-    PetscCall(ExpectConsistentSolved(t.ksp, t.A, 1000));
+    PetscCall(ExpectConsistentSolved(t.ksp, t.A, 12));
     PetscCall(TwinsDestroy(&t));
   }
   return 0;
@@ -48,7 +48,7 @@ static PetscErrorCode an_attached_null_space_is_removed_from_the_solution(void)
     PetscCall(MatCreateVecs(t.A, &wanted, NULL));
     PetscCall(FillVector(wanted, 1));
     PetscCall(MatNullSpaceRemove(constants, wanted));
-    PetscCall(SolveFor(t.ksp, t.A, wanted, 1000, &x));
+    PetscCall(SolveFor(t.ksp, t.A, wanted, 15, &x));
     PetscCall(ExpectClose(x, wanted, floating[i / 2].jump > 0 ? 1e-2 : 1e-5));
     PetscCall(MatNullSpaceDestroy(&constants));
     PetscCall(VecDestroy(&wanted));
@@ -65,7 +65,7 @@ static PetscErrorCode empty_rows_are_left_alone(void)
 
     PetscCall(RandomMatrix((Shape){.rows = 1200, .bs = bs, .band = 20, .empty_every = 17}, &t.A));
     PetscCall(NewKSP(t.A, &t.ksp, GMRES));
-    PetscCall(ExpectConsistentSolved(t.ksp, t.A, 1000));
+    PetscCall(ExpectConsistentSolved(t.ksp, t.A, 23));
     PetscCall(TwinsDestroy(&t));
   }
   return 0;
@@ -104,7 +104,7 @@ static PetscErrorCode negative_and_extremely_scaled_systems_are_solved(void)
 
     PetscCall(LatticeMatrix((Lattice){{40, 36}, .seed = 1}, &A));
     PetscCall(MatScale(A, scales[k / 2]));
-    PetscCall(ExpectSolvedWith(A, k % 2 ? CG " -mg_levels_pc_type icc" : CG, 1000));
+    PetscCall(ExpectSolvedWith(A, k % 2 ? CG " -mg_levels_pc_type icc" : CG, 13));
     PetscCall(MatDestroy(&A));
   }
   return 0;
@@ -124,7 +124,7 @@ static PetscErrorCode identity_rows_may_differ_in_sign_and_size(void)
     PetscCall(MatScale(A, scales[k]));
     for (int i = 0; i < EDGE; i++) rows[i] = i;
     PetscCall(MatZeroRowsColumns(A, EDGE, rows, 1, NULL, NULL));
-    PetscCall(ExpectSolvedWith(A, GMRES, 1000));
+    PetscCall(ExpectSolvedWith(A, GMRES, 13));
     PetscCall(MatDestroy(&A));
   }
   return 0;
@@ -186,7 +186,7 @@ static PetscErrorCode nearly_diagonal_matrices_need_no_coarse_level(void)
   PetscCall(OpenLattice((Lattice){{40, 36}}, CG, &t));
   PetscCall(MatShift(t.A, 100));
   PetscCall(MatShift(t.G, 100));
-  PetscCall(ExpectSolved(t.ksp, t.A, 1000));
+  PetscCall(ExpectSolved(t.ksp, t.A, 6));
   PetscCall(ExpectInView(t.ksp, "grid complexity 1.000"));
   return TwinsDestroy(&t);
 }
@@ -194,8 +194,8 @@ static PetscErrorCode nearly_diagonal_matrices_need_no_coarse_level(void)
 static PetscErrorCode tiny_matrices_are_solved_exactly(void)
 {
   for (int rows = 1; rows <= 4; rows++) PetscCall(ExpectLatticeSolved((Lattice){{rows}, .bs = 1 + rows % 2}, CG, 1));
-  PetscCall(ExpectLatticeSolved((Lattice){{3, 3}}, CG " -pc_gpuamg_coarse_eq_limit 1", 1000));
-  PetscCall(ExpectLatticeSolved((Lattice){{4, 3, 3}, .truss = PETSC_TRUE}, CG " -pc_gpuamg_coarse_eq_limit 1", 1000));
+  PetscCall(ExpectLatticeSolved((Lattice){{3, 3}}, CG " -pc_gpuamg_coarse_eq_limit 1", 8));
+  PetscCall(ExpectLatticeSolved((Lattice){{4, 3, 3}, .truss = PETSC_TRUE}, CG " -pc_gpuamg_coarse_eq_limit 1", 11));
   return 0;
 }
 

@@ -30,7 +30,7 @@ static PetscErrorCode ExpectEntryRefused(Lattice lattice, PetscInt row, PetscInt
       PetscCall(SetEntry(t.G, row, col, value));
       PetscCall(ExpectRefusal(t.ksp, cause, "pc_type gpuilu"));
       PetscCall(MatCopy(t.A, t.G, SAME_NONZERO_PATTERN));
-      PetscCall(ExpectSolved(t.ksp, t.A, 1000));
+      PetscCall(ExpectSolved(t.ksp, t.A, 13));
     }
     PetscCall(TwinsDestroy(&t));
   }
@@ -107,7 +107,7 @@ static PetscErrorCode a_strongly_indefinite_matrix_is_refused(void)
     PetscCall(MatShift(t.G, shifts[i]));
     PetscCall(ExpectRefusal(t.ksp, "strongly indefinite", "pc_type gpuilu"));
     PetscCall(MatCopy(t.A, t.G, SAME_NONZERO_PATTERN));
-    if (i == 0) PetscCall(ExpectSolved(t.ksp, t.A, 1000));
+    if (i == 0) PetscCall(ExpectSolved(t.ksp, t.A, 16));
     PetscCall(TwinsDestroy(&t));
   }
   return 0;
@@ -120,7 +120,7 @@ static PetscErrorCode a_few_negative_eigenvalues_are_left_to_the_krylov_method(v
   SKIP_UNLESS(ranks == 1, "block Jacobi converges too slowly");
   PetscCall(LatticeMatrix(plate, &A));
   PetscCall(MatShift(A, -0.02));
-  PetscCall(ExpectSolvedWith(A, GMRES, 1000));
+  PetscCall(ExpectSolvedWith(A, GMRES, 23));
   return MatDestroy(&A);
 }
 
@@ -132,7 +132,7 @@ static PetscErrorCode a_failure_is_an_error_if_that_is_asked_for(void)
   PetscCall(SetEntry(t.G, 1234, 1234, 0));
   for (int repeat = 0; repeat < 2; repeat++) EXPECT_ERROR(KSPSetUp(t.ksp), "zero on the diagonal in row 1234,");
   PetscCall(MatCopy(t.A, t.G, SAME_NONZERO_PATTERN));
-  PetscCall(ExpectSolved(t.ksp, t.A, 1000));
+  PetscCall(ExpectSolved(t.ksp, t.A, 13));
   return TwinsDestroy(&t);
 }
 
@@ -167,4 +167,5 @@ static PetscErrorCode a_rectangular_or_dense_matrix_is_refused(void)
 MAIN(CASE(a_zero_on_the_diagonal_is_named_by_its_row), CASE(a_saddle_point_is_sent_to_fieldsplit),
      CASE(values_that_are_not_finite_are_reported), CASE(a_near_null_space_that_is_not_finite_is_reported),
      CASE(a_strongly_indefinite_matrix_is_refused), CASE(a_few_negative_eigenvalues_are_left_to_the_krylov_method),
-     CASE(a_failure_is_an_error_if_that_is_asked_for), CASE(the_remedy_has_the_solvers_prefix), CASE(a_rectangular_or_dense_matrix_is_refused))
+     CASE(a_failure_is_an_error_if_that_is_asked_for), CASE(the_remedy_has_the_solvers_prefix),
+     CASE(a_rectangular_or_dense_matrix_is_refused))

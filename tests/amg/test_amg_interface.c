@@ -19,7 +19,7 @@ static PetscErrorCode every_matrix_type_gives_the_same_cycle(void)
       PetscCall(Twin(t.A, types[i], &M));
       PetscCall(NewKSP(M, &ksp, CG));
       PetscCall(ExpectSameCycle(t.ksp, ksp, 1, 0));
-      PetscCall(ExpectSolved(ksp, t.A, 1000));
+      PetscCall(ExpectSolved(ksp, t.A, 12));
       PetscCall(ExpectInView(ksp, "unknowns of a node: %d;", bs));
       PetscCall(KSPDestroy(&ksp));
       PetscCall(MatDestroy(&M));
@@ -38,9 +38,9 @@ static PetscErrorCode the_gpu_methods_keep_their_vectors_on_the_device(void)
 
     PetscCall(LatticeMatrix(plate, &t.A));
     PetscCall(NewKSP(t.A, &t.ksp, "%s", methods[i]));
-    PetscCall(ExpectSolved(t.ksp, t.A, 1000));
+    PetscCall(ExpectSolved(t.ksp, t.A, 13));
     const int copies = Events("GpuaijVecIn") + Events("GpuaijVecOut");
-    PetscCall(ExpectSolved(t.ksp, t.A, 1000));
+    PetscCall(ExpectSolved(t.ksp, t.A, 13));
     EXPECT(Events("GpuaijVecIn") + Events("GpuaijVecOut") <= copies + 2, "vectors crossed the bus during the solve");
     PetscCall(ExpectInView(t.ksp, "preconditioner: on the device"));
     PetscCall(TwinsDestroy(&t));
@@ -50,10 +50,10 @@ static PetscErrorCode the_gpu_methods_keep_their_vectors_on_the_device(void)
 
 static PetscErrorCode petscs_methods_converge(void)
 {
-  PetscCall(ExpectLatticeSolved(plate, "-ksp_type cg -ksp_norm_type unpreconditioned " AMG, 1000));
-  PetscCall(ExpectLatticeSolved(windy_blocks, "-ksp_type gmres -ksp_pc_side right " AMG, 1000));
-  PetscCall(ExpectLatticeSolved(windy_blocks, "-ksp_type bicg -ksp_norm_type unpreconditioned " AMG, 1000));
-  if (ranks == 1) PetscCall(ExpectLatticeSolved(plate, "-ksp_type richardson -ksp_norm_type unpreconditioned " AMG, 1000));
+  PetscCall(ExpectLatticeSolved(plate, "-ksp_type cg -ksp_norm_type unpreconditioned " AMG, 13));
+  PetscCall(ExpectLatticeSolved(windy_blocks, "-ksp_type gmres -ksp_pc_side right " AMG, 12));
+  PetscCall(ExpectLatticeSolved(windy_blocks, "-ksp_type bicg -ksp_norm_type unpreconditioned " AMG, 13));
+  if (ranks == 1) PetscCall(ExpectLatticeSolved(plate, "-ksp_type richardson -ksp_norm_type unpreconditioned " AMG, 28));
   return 0;
 }
 
@@ -67,10 +67,10 @@ static PetscErrorCode it_is_a_block_of_petscs_preconditioners(void)
 
     PetscCall(LatticeTwins(windy_blocks, &t));
     PetscCall(NewKSP(t.G, &t.ksp, GMRES " -pc_type %s", outer[i]));
-    PetscCall(ExpectSolved(t.ksp, t.A, 1000));
+    PetscCall(ExpectSolved(t.ksp, t.A, 13));
     PetscCall(MatShift(t.A, 0.1));
     PetscCall(MatShift(t.G, 0.1));
-    PetscCall(ExpectSolved(t.ksp, t.A, 1000));
+    PetscCall(ExpectSolved(t.ksp, t.A, 12));
     PetscCall(ExpectSetUps(t.ksp, 1, 1));
     PetscCall(TwinsDestroy(&t));
   }
@@ -156,7 +156,7 @@ static PetscErrorCode transposed_systems_are_solved(void)
     PetscCall(FillVector(wanted, 1));
     PetscCall(MatMultTranspose(t.A, wanted, b));
     PetscCall(KSPSolveTranspose(t.ksp, b, x));
-    PetscCall(ExpectIterations(t.ksp, 1000));
+    PetscCall(ExpectIterations(t.ksp, 16));
     PetscCall(ExpectClose(x, wanted, 1e-5));
     for (Vec *all[] = {&wanted, &b, &x, NULL}, **v = all; *v; v++) PetscCall(VecDestroy(*v));
     PetscCall(TwinsDestroy(&t));

@@ -163,7 +163,7 @@ static PetscErrorCode levels_with_dense_rows_are_galerkin_products(void)
 /* In the first matrix every node is a few steps from every other, so its prolongator is not smoothed. */
 static PetscErrorCode levels_of_random_matrices_are_galerkin_products(void)
 {
-  const Shape shapes[] = {{.rows = 4000},
+  const Shape shapes[] = {{.rows = 4000, .per_row = 10},
                           {.rows = 3000, .band = 30, .long_rows = 2, .empty_every = 50},
                           {.rows = 600, .bs = 3, .band = 10, .holes = 0.3},
                           {.rows = 1500, .per_row = 40, .band = 60, .hermitian = PETSC_TRUE}};

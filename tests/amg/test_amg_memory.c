@@ -43,10 +43,10 @@ static PetscErrorCode the_memory_is_a_small_multiple_of_the_matrixs(void)
 
     PetscCall(OpenMirrored(lattices[i], AMG, &t));
     PetscCall(MatGetInfo(t.A, MAT_LOCAL, &info));
-    const double bytes = info.nz_used * (sizeof(PetscScalar) + (double)sizeof(int) / (bs * bs)) + (double)sizeof(int) * LatticeNodes(&lattices[i]);
+    const double bytes =
+        info.nz_used * (sizeof(PetscScalar) + (double)sizeof(int) / (bs * bs)) + (double)sizeof(int) * LatticeNodes(&lattices[i]);
     const size_t before = device->in_use;
 
-    if (getenv("ITS")) { double f = 2; for (;; f += 0.5) { device->limit = before + (size_t)(f * bytes); PetscCall(CatchErrors()); PetscErrorCode e = PCSetUp(PCOf(t.ksp)); PetscPopErrorHandler(); if (!e) break; } printf("# peak %g holds %.2f;\n", f, (device->in_use - before) / bytes); device->limit = 0; PetscCall(TwinsDestroy(&t)); continue; } //TEMP
     device->limit = before + (size_t)(6 * bytes);
     PetscCall(PCSetUp(PCOf(t.ksp)));
     PetscCall(MatScale(t.G, 2));
@@ -100,7 +100,7 @@ static PetscErrorCode too_little_memory_leaves_every_object_usable(void)
     PetscCall(MatScale(t.A, 2));
     PetscCall(MatScale(t.G, 2));
     PetscCall(ExpectSetUpUnderRisingLimits(device, &t, without_hierarchy));
-    PetscCall(ExpectSolved(t.ksp, t.A, 1000));
+    PetscCall(ExpectSolved(t.ksp, t.A, 19));
     PetscCall(NewKSP(t.G, &fresh, "%s", options[i]));
     PetscCall(ExpectSameCycle(fresh, t.ksp, 1, 0));
     PetscCall(KSPDestroy(&fresh));

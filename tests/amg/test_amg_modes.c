@@ -15,7 +15,8 @@ static PetscErrorCode SetCoordinates(PC pc, Lattice lattice, Mat A, double offse
   const PetscInt count = (end - first) / rows_per_place;
   PetscCall(PetscMalloc1(count * dimension, &places));
   for (PetscInt k = 0; k < count * dimension; k++)
-    places[k] = offset + LatticePlace(&lattice, (first + k / dimension * rows_per_place) / LatticeBlockSize(&lattice), (int)(k % dimension));
+    places[k] =
+        offset + LatticePlace(&lattice, (first + k / dimension * rows_per_place) / LatticeBlockSize(&lattice), (int)(k % dimension));
   PetscCall(PCSetCoordinates(pc, dimension, count, places));
   return PetscFree(places);
 }
@@ -29,7 +30,7 @@ static PetscErrorCode rigid_body_modes_save_iterations(void)
 
     PetscCall(LatticeMatrix(trusses[i], &t.A));
     PetscCall(NewKSP(t.A, &t.ksp, CG));
-    PetscCall(ExpectSolved(t.ksp, t.A, 1000));
+    PetscCall(ExpectSolved(t.ksp, t.A, 76));
     PetscCall(ExpectInView(t.ksp, "near-null space: %d constant modes", dimension));
     PetscCall(KSPGetIterationNumber(t.ksp, &without));
     PetscCall(AttachRigidBodyModes(trusses[i], t.A));
@@ -50,7 +51,7 @@ static PetscErrorCode coordinates_do_what_rigid_body_modes_do(void)
     Twins t;
 
     PetscCall(OpenLattice(trusses[i / 3], CG, &t));
-    PetscCall(ExpectSolved(t.ksp, t.A, 1000));
+    PetscCall(ExpectSolved(t.ksp, t.A, 26));
     PetscCall(KSPGetIterationNumber(t.ksp, &iterations));
     PetscCall(NewKSP(t.A, &ksp, CG));
     if (i % 3 == 1) PetscCall(KSPSetUp(ksp));
@@ -122,7 +123,7 @@ static PetscErrorCode modes_may_depend_on_each_other_on_an_aggregate(void)
   PetscCall(VecNormalize(step, NULL));
   PetscCall(MatNullSpaceCreate(PETSC_COMM_WORLD, PETSC_TRUE, 1, &step, &space));
   PetscCall(MatSetNearNullSpace(t.G, space));
-  PetscCall(ExpectSolved(t.ksp, t.A, 1000));
+  PetscCall(ExpectSolved(t.ksp, t.A, 13));
   PetscCall(ExpectInView(t.ksp, "2 given modes"));
   PetscCall(MatNullSpaceDestroy(&space));
   PetscCall(VecDestroy(&step));
@@ -139,10 +140,10 @@ static PetscErrorCode bad_coordinates_are_refused(void)
   PetscCall(PCSetCoordinates(PCOf(t.ksp), 2, 6, places));
   EXPECT_ERROR(PCSetUp(PCOf(t.ksp)), "gave 6 nodes");
   PetscCall(SetCoordinates(PCOf(t.ksp), trusses[0], t.A, 0, PETSC_FALSE));
-  PetscCall(ExpectSolved(t.ksp, t.A, 1000));
+  PetscCall(ExpectSolved(t.ksp, t.A, 26));
   return TwinsDestroy(&t);
 }
 
-MAIN(CASE(rigid_body_modes_save_iterations), CASE(coordinates_do_what_rigid_body_modes_do), CASE(coordinates_change_nothing_for_one_unknown),
-     CASE(a_given_mode_undoes_a_scaling_of_the_unknowns), CASE(modes_may_depend_on_each_other_on_an_aggregate),
-     CASE(bad_coordinates_are_refused))
+MAIN(CASE(rigid_body_modes_save_iterations), CASE(coordinates_do_what_rigid_body_modes_do),
+     CASE(coordinates_change_nothing_for_one_unknown), CASE(a_given_mode_undoes_a_scaling_of_the_unknowns),
+     CASE(modes_may_depend_on_each_other_on_an_aggregate), CASE(bad_coordinates_are_refused))

@@ -35,10 +35,10 @@ static PetscErrorCode new_values_reuse_the_aggregates(void)
     Twins t;
 
     PetscCall(OpenLattice(lattice, cases[i].options, &t));
-    PetscCall(ExpectSolved(t.ksp, t.A, 1000));
+    PetscCall(ExpectSolved(t.ksp, t.A, 15));
     for (lattice.seed = 2; lattice.seed <= 3; lattice.seed++) {
       PetscCall(Become(&t, lattice));
-      PetscCall(ExpectSolved(t.ksp, t.A, 1000));
+      PetscCall(ExpectSolved(t.ksp, t.A, 15));
     }
     PetscCall(Become(&t, cases[i].lattice));
     PetscCall(ExpectAsIfNew(&t, cases[i].options));
@@ -53,7 +53,7 @@ static PetscErrorCode the_same_matrix_is_set_up_once(void)
   Twins t;
 
   PetscCall(OpenLattice(plate, CG, &t));
-  for (int solve = 0; solve < 3; solve++) PetscCall(ExpectSolved(t.ksp, t.A, 1000));
+  for (int solve = 0; solve < 3; solve++) PetscCall(ExpectSolved(t.ksp, t.A, 13));
   PetscCall(ExpectSetUps(t.ksp, 1, 0));
   return TwinsDestroy(&t);
 }
@@ -63,9 +63,9 @@ static PetscErrorCode a_turned_anisotropy_gets_new_aggregates_at_once(void)
   Twins t;
 
   PetscCall(OpenLattice((Lattice){{40, 36}, .stretch = {1000, 1}}, CG, &t));
-  PetscCall(ExpectSolved(t.ksp, t.A, 1000));
+  PetscCall(ExpectSolved(t.ksp, t.A, 13));
   PetscCall(Become(&t, (Lattice){{40, 36}, .stretch = {1, 1000}}));
-  PetscCall(ExpectSolved(t.ksp, t.A, 1000));
+  PetscCall(ExpectSolved(t.ksp, t.A, 12));
   PetscCall(ExpectSetUps(t.ksp, 2, 0));
   PetscCall(ExpectAsIfNew(&t, CG));
   return TwinsDestroy(&t);
@@ -74,12 +74,9 @@ static PetscErrorCode a_turned_anisotropy_gets_new_aggregates_at_once(void)
 /* Whichever way gpuamg notices, the second solve after the change is nearly as quick as that of a new solver. */
 static PetscErrorCode a_drastic_change_costs_at_most_one_slow_solve(void)
 {
-  const Lattice changes[][2] = {{{{40, 36}}, {{40, 36}, .stretch = {1, 1000}}},
-                                {{{40, 36}}, {{40, 36}, .stretch = {30, 1}}},
-                                {{{40, 36}}, {{40, 36}, .jump = 1e4}},
-                                {{{40, 36}}, {{40, 36}, .wind = 100}},
-                                {{{40, 36}, .wind = 100}, {{40, 36}}},
-                                {{{40, 36}}, {{40, 36}, .boundary = PENALTY}},
+  const Lattice changes[][2] = {{{{40, 36}}, {{40, 36}, .stretch = {1, 1000}}}, {{{40, 36}}, {{40, 36}, .stretch = {30, 1}}},
+                                {{{40, 36}}, {{40, 36}, .jump = 1e4}},          {{{40, 36}}, {{40, 36}, .wind = 100}},
+                                {{{40, 36}, .wind = 100}, {{40, 36}}},          {{{40, 36}}, {{40, 36}, .boundary = PENALTY}},
                                 {{{40, 36}, .boundary = PENALTY}, {{40, 36}}}};
 
   SKIP_UNLESS(ranks == 1, "block Jacobi hides the decay");
@@ -89,12 +86,12 @@ static PetscErrorCode a_drastic_change_costs_at_most_one_slow_solve(void)
     Twins t;
 
     PetscCall(OpenLattice(changes[i][0], GMRES, &t));
-    PetscCall(ExpectSolved(t.ksp, t.A, 1000));
+    PetscCall(ExpectSolved(t.ksp, t.A, 24));
     PetscCall(Become(&t, changes[i][1]));
     PetscCall(NewKSP(t.G, &fresh, GMRES));
-    PetscCall(ExpectSolved(fresh, t.A, 1000));
+    PetscCall(ExpectSolved(fresh, t.A, 24));
     PetscCall(KSPGetIterationNumber(fresh, &iterations));
-    PetscCall(ExpectSolved(t.ksp, t.A, 1000));
+    PetscCall(ExpectSolved(t.ksp, t.A, 24));
     PetscCall(ExpectSolved(t.ksp, t.A, (int)(2 * iterations)));
     PetscCall(KSPDestroy(&fresh));
     PetscCall(TwinsDestroy(&t));
@@ -110,9 +107,9 @@ static PetscErrorCode a_slow_solve_brings_new_aggregates(void)
 
   SKIP_UNLESS(ranks == 1, "block Jacobi hides the decay");
   PetscCall(OpenLattice((Lattice){{40, 36}, .stretch = {100, 1}}, CG, &t));
-  PetscCall(ExpectSolved(t.ksp, t.A, 1000));
+  PetscCall(ExpectSolved(t.ksp, t.A, 13));
   PetscCall(Become(&t, (Lattice){{40, 36}, .stretch = {1, 8}}));
-  PetscCall(ExpectSolved(t.ksp, t.A, 1000));
+  PetscCall(ExpectSolved(t.ksp, t.A, 71));
   PetscCall(ExpectSetUps(t.ksp, 1, 1));
   PetscCall(KSPGetIterationNumber(t.ksp, &slow));
   PetscCall(ExpectSolved(t.ksp, t.A, (int)(2 * slow / 3)));
@@ -130,7 +127,7 @@ static PetscErrorCode growing_time_steps_keep_converging(void)
     PetscCall(Become(&t, plate));
     PetscCall(MatShift(t.A, 100 * pow(0.25, step)));
     PetscCall(MatShift(t.G, 100 * pow(0.25, step)));
-    PetscCall(ExpectSolved(t.ksp, t.A, 1000));
+    PetscCall(ExpectSolved(t.ksp, t.A, 16));
   }
   return TwinsDestroy(&t);
 }
@@ -140,10 +137,10 @@ static PetscErrorCode a_new_pattern_gets_a_new_hierarchy(void)
   Twins t;
 
   PetscCall(OpenLattice(plate, GMRES, &t));
-  PetscCall(ExpectSolved(t.ksp, t.A, 1000));
+  PetscCall(ExpectSolved(t.ksp, t.A, 13));
   PetscCall(SetEntry(t.A, 3, 200, -0.5));
   PetscCall(SetEntry(t.G, 3, 200, -0.5));
-  PetscCall(ExpectSolved(t.ksp, t.A, 1000));
+  PetscCall(ExpectSolved(t.ksp, t.A, 13));
   PetscCall(ExpectSetUps(t.ksp, 2, 0));
   PetscCall(ExpectAsIfNew(&t, GMRES));
   return TwinsDestroy(&t);
@@ -155,7 +152,7 @@ static PetscErrorCode a_solver_takes_another_matrix(void)
   Twins t, next;
 
   PetscCall(OpenLattice(plate, CG, &t));
-  PetscCall(ExpectSolved(t.ksp, t.A, 1000));
+  PetscCall(ExpectSolved(t.ksp, t.A, 13));
   for (int i = 0; i < COUNT(others); i++) {
     PetscCall(LatticeTwins(others[i], &next));
     if (i > 0) PetscCall(KSPReset(t.ksp));
@@ -164,7 +161,7 @@ static PetscErrorCode a_solver_takes_another_matrix(void)
     t.ksp = NULL;
     PetscCall(TwinsDestroy(&t));
     t = next;
-    PetscCall(ExpectSolved(t.ksp, t.A, 1000));
+    PetscCall(ExpectSolved(t.ksp, t.A, 17));
     PetscCall(ExpectAsIfNew(&t, CG));
   }
   return TwinsDestroy(&t);
@@ -190,7 +187,7 @@ static PetscErrorCode a_lagged_hierarchy_outlives_its_matrix(void)
         PetscCall(Twin(t.A, "gpuaij", &t.G));
         PetscCall(KSPSetOperators(t.ksp, t.G, t.G));
       }
-      PetscCall(ExpectSolved(t.ksp, t.A, 1000));
+      PetscCall(ExpectSolved(t.ksp, t.A, 13));
     }
     PetscCall(ExpectSameCycle(unchanged.ksp, t.ksp, 1, 0));
     PetscCall(ExpectSetUps(t.ksp, 1, 0));
@@ -203,5 +200,6 @@ static PetscErrorCode a_lagged_hierarchy_outlives_its_matrix(void)
 }
 
 MAIN(CASE(new_values_reuse_the_aggregates), CASE(the_same_matrix_is_set_up_once), CASE(a_turned_anisotropy_gets_new_aggregates_at_once),
-     CASE(a_drastic_change_costs_at_most_one_slow_solve), CASE(a_slow_solve_brings_new_aggregates), CASE(growing_time_steps_keep_converging), CASE(a_new_pattern_gets_a_new_hierarchy),
-     CASE(a_solver_takes_another_matrix), CASE(a_lagged_hierarchy_outlives_its_matrix))
+     CASE(a_drastic_change_costs_at_most_one_slow_solve), CASE(a_slow_solve_brings_new_aggregates),
+     CASE(growing_time_steps_keep_converging), CASE(a_new_pattern_gets_a_new_hierarchy), CASE(a_solver_takes_another_matrix),
+     CASE(a_lagged_hierarchy_outlives_its_matrix))

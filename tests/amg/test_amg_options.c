@@ -17,7 +17,7 @@ static PetscErrorCode IterationsWith(Lattice lattice, const char options[], cons
 static PetscErrorCode more_smoothing_takes_fewer_iterations(void)
 {
   const int steps[] = {1, 2, 5};
-  PetscInt iterations = 30;
+  PetscInt iterations = 26;
 
   for (int i = 0; i < COUNT(steps); i++) {
     char options[200], view[50];
@@ -34,7 +34,7 @@ static PetscErrorCode a_w_cycle_takes_fewer_iterations(void)
   const Lattice chain = {{2000}};
   PetscInt iterations;
 
-  PetscCall(IterationsWith(chain, CG " -mg_levels_ksp_max_it 1 -pc_gpuamg_coarse_eq_limit 10", "V-cycle", 1000, &iterations));
+  PetscCall(IterationsWith(chain, CG " -mg_levels_ksp_max_it 1 -pc_gpuamg_coarse_eq_limit 10", "V-cycle", 45, &iterations));
   return IterationsWith(chain, CG " -mg_levels_ksp_max_it 1 -pc_gpuamg_coarse_eq_limit 10 -pc_mg_cycle_type w", "W-cycle",
                         (int)iterations - 1, &iterations);
 }
@@ -50,7 +50,7 @@ static PetscErrorCode a_factor_smooths_better_than_the_diagonal(void)
                {{{24, 20}, .bs = 3, .wind = 10}, GMRES, "gpuilu", "with ilu"}};
 
   for (int i = 0; i < COUNT(cases); i++) {
-    PetscInt iterations = 30;
+    PetscInt iterations = 61;
     char options[200];
 
     for (int factor = 0; factor < 2; factor++) {
@@ -66,7 +66,7 @@ static PetscErrorCode four_bytes_converge_as_eight_do(void)
 {
   PetscInt iterations;
 
-  PetscCall(IterationsWith(plate, CG " -pc_gpuamg_precision double", "stored in eight bytes", 1000, &iterations));
+  PetscCall(IterationsWith(plate, CG " -pc_gpuamg_precision double", "stored in eight bytes", 16, &iterations));
   return IterationsWith(plate, CG, "stored in four bytes", (int)iterations + 1, &iterations);
 }
 
@@ -78,7 +78,7 @@ static PetscErrorCode an_ill_conditioned_matrix_gets_eight_bytes(void)
   PetscCall(OpenLattice((Lattice){{40, 36}, .boundary = FLOATING, .seed = 1}, CG, &t));
   PetscCall(MatShift(t.A, 1e-12));
   PetscCall(MatShift(t.G, 1e-12));
-  PetscCall(ExpectConsistentSolved(t.ksp, t.A, 1000));
+  PetscCall(ExpectConsistentSolved(t.ksp, t.A, 12));
   PetscCall(ExpectInView(t.ksp, "stored in eight bytes"));
   return TwinsDestroy(&t);
 }
@@ -88,9 +88,9 @@ static PetscErrorCode a_threshold_of_zero_ignores_anisotropy(void)
   const Lattice stretched = {{40, 40}, .stretch = {1, 100}};
   PetscInt blind, iterations;
 
-  PetscCall(IterationsWith(stretched, CG " -pc_gpuamg_threshold 0", "threshold 0.", 1000, &blind));
+  PetscCall(IterationsWith(stretched, CG " -pc_gpuamg_threshold 0", "threshold 0.", 84, &blind));
   PetscCall(IterationsWith(stretched, CG " -pc_gpuamg_threshold 0.3", "threshold 0.3;", (int)blind / 2, &iterations));
-  return IterationsWith(plate, CG " -pc_gpuamg_threshold 0.9", "threshold 0.9;", 1000, &iterations);
+  return IterationsWith(plate, CG " -pc_gpuamg_threshold 0.9", "threshold 0.9;", 11, &iterations);
 }
 
 /* Checks the levels' sizes and both complexities against each other, and gives the last level's rows. */
@@ -127,7 +127,7 @@ static PetscErrorCode coarsening_ends_at_the_first_level_within_the_limit(void)
 
     PetscCall(LatticeTwins(plate, &t));
     PetscCall(NewKSP(t.G, &t.ksp, CG " -pc_gpuamg_coarse_eq_limit %d", limit));
-    PetscCall(ExpectSolved(t.ksp, t.A, 1000));
+    PetscCall(ExpectSolved(t.ksp, t.A, 17));
     PetscCall(ExpectConsistentView(t.ksp, t.A, &coarsest, &finer));
     EXPECT(coarsest <= limit && finer > limit, "the last levels have %g and %g rows, for a limit of %d", finer, coarsest, limit);
     PetscCall(ExpectInView(t.ksp, "dense inverse"));
@@ -156,7 +156,7 @@ static PetscErrorCode a_changed_option_takes_effect_in_the_next_solve(void)
   for (int solve = 0; solve < 3; solve++) {
     if (solve == 2) PetscCall(SetOption(t.ksp, "mg_levels_pc_type", "icc"));
     PetscCall(KSPSetFromOptions(t.ksp));
-    PetscCall(ExpectSolved(t.ksp, t.A, 1000));
+    PetscCall(ExpectSolved(t.ksp, t.A, 16));
     PetscCall(ExpectSetUps(t.ksp, 1 + solve / 2, 0));
   }
   PetscCall(NewKSP(t.G, &fresh, CG " -mg_levels_pc_type icc"));
@@ -169,11 +169,16 @@ static PetscErrorCode bad_values_are_refused_and_change_nothing(void)
 {
   const struct {
     const char *option, *bad, *text;
-  } cases[] = {{"pc_gpuamg_threshold", "-0.1", "between 0 and"},   {"pc_gpuamg_threshold", "1.5", "between 0 and"},
-               {"pc_gpuamg_coarse_eq_limit", "0", "between 1 and"},   {"pc_gpuamg_coarse_eq_limit", "100000", "dense matrix"},
-               {"mg_levels_ksp_max_it", "-3", "between 0 and"},        {"mg_levels_ksp_max_it", "1000", "between 0 and"},
-               {"pc_gpuamg_precision", "half", "half"},             {"pc_mg_cycle_type", "zigzag", "zigzag"},
-               {"mg_levels_pc_type", "sor", "sor"},               {"mg_levels_ksp_type", "gmres", "gmres"}};
+  } cases[] = {{"pc_gpuamg_threshold", "-0.1", "between 0 and"},
+               {"pc_gpuamg_threshold", "1.5", "between 0 and"},
+               {"pc_gpuamg_coarse_eq_limit", "0", "between 1 and"},
+               {"pc_gpuamg_coarse_eq_limit", "100000", "dense matrix"},
+               {"mg_levels_ksp_max_it", "-3", "between 0 and"},
+               {"mg_levels_ksp_max_it", "1000", "between 0 and"},
+               {"pc_gpuamg_precision", "half", "half"},
+               {"pc_mg_cycle_type", "zigzag", "zigzag"},
+               {"mg_levels_pc_type", "sor", "sor"},
+               {"mg_levels_ksp_type", "gmres", "gmres"}};
 
   for (int i = 0; i < COUNT(cases); i++) {
     Twins t;
@@ -181,7 +186,7 @@ static PetscErrorCode bad_values_are_refused_and_change_nothing(void)
     PetscCall(OpenLattice((Lattice){{20, 18}}, CG, &t));
     PetscCall(SetOption(t.ksp, cases[i].option, cases[i].bad));
     EXPECT_ERROR(PCSetFromOptions(PCOf(t.ksp)), cases[i].text);
-    PetscCall(ExpectSolved(t.ksp, t.A, 1000));
+    PetscCall(ExpectSolved(t.ksp, t.A, 11));
     PetscCall(TwinsDestroy(&t));
   }
   return 0;

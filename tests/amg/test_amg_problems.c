@@ -22,7 +22,7 @@ static PetscErrorCode iterations_hardly_grow_with_the_size(void)
     Twins t;
 
     PetscCall(OpenLattice(pairs[i][0], CG, &t));
-    PetscCall(ExpectSolved(t.ksp, t.A, 1000));
+    PetscCall(ExpectSolved(t.ksp, t.A, 16));
     PetscCall(KSPGetIterationNumber(t.ksp, &iterations));
     PetscCall(TwinsDestroy(&t));
     PetscCall(ExpectLatticeSolved(pairs[i][1], CG, (int)(3 * iterations / 2)));
@@ -32,13 +32,13 @@ static PetscErrorCode iterations_hardly_grow_with_the_size(void)
 
 static PetscErrorCode anisotropy_along_any_axis(void)
 {
-  PetscCall(ExpectLatticeSolved((Lattice){{80, 80}, .stretch = {1e3, 1}}, CG, 1000));
-  PetscCall(ExpectLatticeSolved((Lattice){{80, 80}, .stretch = {1, 1e3}}, CG, 1000));
-  PetscCall(ExpectLatticeSolved((Lattice){{80, 80}, .stretch = {1, 10}, .seed = 1}, CG, 1000));
-  PetscCall(ExpectLatticeSolved((Lattice){{20, 20, 20}, .stretch = {1, 1, 1e4}}, CG, 1000));
-  PetscCall(ExpectLatticeSolved((Lattice){{20, 20, 20}, .stretch = {100, 100, 1}}, CG, 1000));
-  PetscCall(ExpectLatticeSolved((Lattice){{50, 50}, .bs = 2, .stretch = {1, 100}}, CG, 1000));
-  PetscCall(ExpectProblemSolved("reservoir:30", CG, 1000));
+  PetscCall(ExpectLatticeSolved((Lattice){{80, 80}, .stretch = {1e3, 1}}, CG, 17));
+  PetscCall(ExpectLatticeSolved((Lattice){{80, 80}, .stretch = {1, 1e3}}, CG, 17));
+  PetscCall(ExpectLatticeSolved((Lattice){{80, 80}, .stretch = {1, 10}, .seed = 1}, CG, 16));
+  PetscCall(ExpectLatticeSolved((Lattice){{20, 20, 20}, .stretch = {1, 1, 1e4}}, CG, 12));
+  PetscCall(ExpectLatticeSolved((Lattice){{20, 20, 20}, .stretch = {100, 100, 1}}, CG, 12));
+  PetscCall(ExpectLatticeSolved((Lattice){{50, 50}, .bs = 2, .stretch = {1, 100}}, CG, 12));
+  PetscCall(ExpectProblemSolved("reservoir:30", CG, 17));
   return 0;
 }
 
@@ -65,33 +65,33 @@ static PetscErrorCode ExpectInclusionsSolved(Lattice lattice, int most)
 static PetscErrorCode jumps_in_the_coefficient(void)
 {
   for (int decades = 4; decades <= 12; decades += 4) {
-    PetscCall(ExpectInclusionsSolved((Lattice){{75, 75}, .jump = pow(10, decades)}, 1000));
-    PetscCall(ExpectInclusionsSolved((Lattice){{25, 25, 15}, .jump = pow(10, decades)}, 1000));
+    PetscCall(ExpectInclusionsSolved((Lattice){{75, 75}, .jump = pow(10, decades)}, 30));
+    PetscCall(ExpectInclusionsSolved((Lattice){{25, 25, 15}, .jump = pow(10, decades)}, 43));
   }
-  PetscCall(ExpectLatticeSolved((Lattice){{45, 45}, .jump = 1e4, .truss = PETSC_TRUE}, CG, 1000));
-  PetscCall(ExpectLatticeSolved((Lattice){{75, 75}, .jump = 1e-3}, CG, 1000));
-  PetscCall(ExpectProblemSolved("jumps:18", CG, 1000));
-  PetscCall(ExpectProblemSolved("strata:20", CG, 1000));
+  PetscCall(ExpectLatticeSolved((Lattice){{45, 45}, .jump = 1e4, .truss = PETSC_TRUE}, CG, 20));
+  PetscCall(ExpectLatticeSolved((Lattice){{75, 75}, .jump = 1e-3}, CG, 15));
+  PetscCall(ExpectProblemSolved("jumps:18", CG, 8));
+  PetscCall(ExpectProblemSolved("strata:20", CG, 15));
   return 0;
 }
 
 static PetscErrorCode convection_of_any_strength(void)
 {
-  PetscCall(ExpectLatticeSolved((Lattice){{80, 80}, .wind = 0.1}, GMRES, 1000));
-  PetscCall(ExpectLatticeSolved((Lattice){{80, 80}, .wind = 1}, GMRES, 1000));
-  PetscCall(ExpectLatticeSolved((Lattice){{80, 80}, .wind = 10}, GMRES, 1000));
-  PetscCall(ExpectLatticeSolved((Lattice){{80, 80}, .wind = 1e4}, GMRES, 1000));
-  PetscCall(ExpectLatticeSolved((Lattice){{140, 140}, .wind = 10}, GMRES, 1000));
-  PetscCall(ExpectLatticeSolved((Lattice){{20, 20, 20}, .wind = 10}, "-ksp_type gpubcgs " AMG, 1000));
-  PetscCall(ExpectProblemSolved("block7:14", GMRES, 1000));
+  PetscCall(ExpectLatticeSolved((Lattice){{80, 80}, .wind = 0.1}, GMRES, 15));
+  PetscCall(ExpectLatticeSolved((Lattice){{80, 80}, .wind = 1}, GMRES, 17));
+  PetscCall(ExpectLatticeSolved((Lattice){{80, 80}, .wind = 10}, GMRES, 24));
+  PetscCall(ExpectLatticeSolved((Lattice){{80, 80}, .wind = 1e4}, GMRES, 30));
+  PetscCall(ExpectLatticeSolved((Lattice){{140, 140}, .wind = 10}, GMRES, 25));
+  PetscCall(ExpectLatticeSolved((Lattice){{20, 20, 20}, .wind = 10}, "-ksp_type gpubcgs " AMG, 8));
+  PetscCall(ExpectProblemSolved("block7:14", GMRES, 13));
   return 0;
 }
 
 /* With central differences a coupling is 1 + p upstream and 1 - p downstream, for the cell's Peclet number p. */
 static PetscErrorCode convection_by_central_differences(void)
 {
-  PetscCall(ExpectLatticeSolved((Lattice){{60, 60}, .stretch = {0.5, 0.75}, .wind = 1}, GMRES, 1000));
-  PetscCall(ExpectLatticeSolved((Lattice){{60, 60}, .stretch = {-0.2, 0.4}, .wind = 2.4}, GMRES, 1000));
+  PetscCall(ExpectLatticeSolved((Lattice){{60, 60}, .stretch = {0.5, 0.75}, .wind = 1}, GMRES, 21));
+  PetscCall(ExpectLatticeSolved((Lattice){{60, 60}, .stretch = {-0.2, 0.4}, .wind = 2.4}, GMRES, 30));
   return 0;
 }
 
@@ -100,9 +100,9 @@ static PetscErrorCode identity_and_penalty_rows(void)
   for (Boundary boundary = IDENTITY_ROWS; boundary <= PENALTY; boundary++) {
     const char *method = boundary == PENALTY ? CG : GMRES;
 
-    PetscCall(ExpectLatticeSolved((Lattice){{70, 70}, .boundary = boundary}, method, 1000));
-    PetscCall(ExpectLatticeSolved((Lattice){{30, 30}, .bs = 3, .boundary = boundary}, method, 1000));
-    PetscCall(ExpectLatticeSolved((Lattice){{40, 30}, .truss = PETSC_TRUE, .boundary = boundary}, method, 1000));
+    PetscCall(ExpectLatticeSolved((Lattice){{70, 70}, .boundary = boundary}, method, 17));
+    PetscCall(ExpectLatticeSolved((Lattice){{30, 30}, .bs = 3, .boundary = boundary}, method, 13));
+    PetscCall(ExpectLatticeSolved((Lattice){{40, 30}, .truss = PETSC_TRUE, .boundary = boundary}, method, 19));
   }
   return 0;
 }
@@ -122,7 +122,7 @@ static PetscErrorCode a_boundary_condition_on_one_unknown_of_a_node(void)
     for (int k = 0; k < EDGE; k++) rows[k] = 2 * (k * EDGE + EDGE - 1);
     PetscCall(MatZeroRowsColumns(A, EDGE, rows, diagonals[i], NULL, NULL));
     PetscCall(AttachRigidBodyModes(lattice, A));
-    PetscCall(ExpectSolvedWith(A, CG, 1000));
+    PetscCall(ExpectSolvedWith(A, CG, 21));
     PetscCall(MatDestroy(&A));
   }
   return 0;
@@ -131,10 +131,10 @@ static PetscErrorCode a_boundary_condition_on_one_unknown_of_a_node(void)
 /* The second matrix has more parts than the coarsest level has rows. */
 static PetscErrorCode disconnected_parts(void)
 {
-  PetscCall(ExpectLatticeSolved((Lattice){{70, 70}, .part_rows = 23}, CG, 1000));
-  PetscCall(ExpectLatticeSolved((Lattice){{12, 600}, .part_rows = 2}, CG, 1000));
-  PetscCall(ExpectLatticeSolved((Lattice){{2, 3000}, .part_rows = 1}, CG, 1000));
-  PetscCall(ExpectLatticeSolved((Lattice){{8, 240}, .part_rows = 4, .truss = PETSC_TRUE}, CG, 1000));
+  PetscCall(ExpectLatticeSolved((Lattice){{70, 70}, .part_rows = 23}, CG, 16));
+  PetscCall(ExpectLatticeSolved((Lattice){{12, 600}, .part_rows = 2}, CG, 11));
+  PetscCall(ExpectLatticeSolved((Lattice){{2, 3000}, .part_rows = 1}, CG, 4));
+  PetscCall(ExpectLatticeSolved((Lattice){{8, 240}, .part_rows = 4, .truss = PETSC_TRUE}, CG, 12));
   return 0;
 }
 
@@ -144,20 +144,20 @@ static PetscErrorCode a_few_dense_rows(void)
   Twins t;
 
   PetscCall(OpenLattice((Lattice){{90, 90}, .hubs = 4}, CG, &t));
-  PetscCall(ExpectSolved(t.ksp, t.A, 1000));
+  PetscCall(ExpectSolved(t.ksp, t.A, 16));
   PetscCall(NumberInView(t.ksp, "operator complexity", &complexity));
   EXPECT(complexity < 1.6, "an operator complexity of %g", complexity);
   PetscCall(TwinsDestroy(&t));
-  PetscCall(ExpectLatticeSolved((Lattice){{45, 45}, .bs = 2, .hubs = 2}, CG, 1000));
-  PetscCall(ExpectProblemSolved("hubs:20", CG, 1000));
+  PetscCall(ExpectLatticeSolved((Lattice){{45, 45}, .bs = 2, .hubs = 2}, CG, 15));
+  PetscCall(ExpectProblemSolved("hubs:20", CG, 11));
   return 0;
 }
 
 static PetscErrorCode high_order_elements_and_irregular_graphs(void)
 {
-  PetscCall(ExpectProblemSolved("cubic:5", CG, 1000));
-  PetscCall(ExpectProblemSolved("quartic:3", CG, 1000));
-  PetscCall(ExpectProblemSolved("irregular:20", CG, 1000));
+  PetscCall(ExpectProblemSolved("cubic:5", CG, 11));
+  PetscCall(ExpectProblemSolved("quartic:3", CG, 11));
+  PetscCall(ExpectProblemSolved("irregular:20", CG, 10));
   return 0;
 }
 
@@ -169,7 +169,7 @@ static PetscErrorCode random_graphs(void)
     Mat A;
 
     PetscCall(RandomMatrix(shapes[i], &A));
-    PetscCall(ExpectSolvedWith(A, shapes[i].hermitian ? CG : GMRES, 1000));
+    PetscCall(ExpectSolvedWith(A, shapes[i].hermitian ? CG : GMRES, 15));
     PetscCall(MatDestroy(&A));
   }
   return 0;
@@ -179,26 +179,27 @@ static PetscErrorCode any_block_size(void)
 {
   const int sizes[] = {2, 3, 4, 5, 6, 7, 10};
 
-  for (int i = 0; i < COUNT(sizes); i++) PetscCall(ExpectLatticeSolved((Lattice){{20, 18}, .bs = sizes[i], .seed = 1}, CG, 1000));
+  for (int i = 0; i < COUNT(sizes); i++) PetscCall(ExpectLatticeSolved((Lattice){{20, 18}, .bs = sizes[i], .seed = 1}, CG, 12));
   return 0;
 }
 
 static PetscErrorCode elasticity_up_to_nearly_incompressible(void)
 {
-  PetscCall(ExpectProblemSolved("beam:8", CG, 1000));
-  PetscCall(ExpectProblemSolved("rubber:6", CG, 1000));
+  PetscCall(ExpectProblemSolved("beam:8", CG, 21));
+  PetscCall(ExpectProblemSolved("rubber:6", CG, 62));
   return 0;
 }
 
 static PetscErrorCode hermitian_matrices(void)
 {
   SKIP_UNLESS(PetscDefined(USE_COMPLEX), "scalars are real");
-  PetscCall(ExpectLatticeSolved((Lattice){{60, 60}, .twist = 0.02, .seed = 1}, CG, 1000));
-  PetscCall(ExpectLatticeSolved((Lattice){{14, 14, 14}, .bs = 2, .twist = 0.05}, CG, 1000));
+  PetscCall(ExpectLatticeSolved((Lattice){{60, 60}, .twist = 0.02, .seed = 1}, CG, 17));
+  PetscCall(ExpectLatticeSolved((Lattice){{14, 14, 14}, .bs = 2, .twist = 0.05}, CG, 11));
   return 0;
 }
 
 MAIN(CASE(iterations_hardly_grow_with_the_size), CASE(anisotropy_along_any_axis), CASE(jumps_in_the_coefficient),
-     CASE(convection_of_any_strength), CASE(convection_by_central_differences), CASE(identity_and_penalty_rows), CASE(a_boundary_condition_on_one_unknown_of_a_node),
-     CASE(disconnected_parts), CASE(a_few_dense_rows), CASE(high_order_elements_and_irregular_graphs), CASE(random_graphs),
-     CASE(any_block_size), CASE(elasticity_up_to_nearly_incompressible), CASE(hermitian_matrices))
+     CASE(convection_of_any_strength), CASE(convection_by_central_differences), CASE(identity_and_penalty_rows),
+     CASE(a_boundary_condition_on_one_unknown_of_a_node), CASE(disconnected_parts), CASE(a_few_dense_rows),
+     CASE(high_order_elements_and_irregular_graphs), CASE(random_graphs), CASE(any_block_size),
+     CASE(elasticity_up_to_nearly_incompressible), CASE(hermitian_matrices))

@@ -1,4 +1,5 @@
-/* The device work of a typical iteration, made from gpu/ alone: a product, both kinds of factor, a multigrid cycle in each direction, and a vector pass with dot products. */
+/* The device work of a typical iteration, made from gpu/ alone: a product, both kinds of factor, a multigrid cycle in each direction, and a
+ * vector pass with dot products. */
 #pragma once
 #include "gpu/amg/hierarchy.h"
 #include "gpu/direct/cholesky.h"
@@ -9,7 +10,15 @@
 enum { EDGE = 20, ROWS = EDGE * EDGE * EDGE };
 
 /* The results lie in one array: six vectors, and then the slots of the vector pass, of which the first holds one. */
-enum { MULTIPLIED = 0, PRECONDITIONED = ROWS, SOLVED = 2 * ROWS, UPDATED = 3 * ROWS, CYCLED = 4 * ROWS, SLOTS = 6 * ROWS, RESULTS = SLOTS + 3 };
+enum {
+  MULTIPLIED = 0,
+  PRECONDITIONED = ROWS,
+  SOLVED = 2 * ROWS,
+  UPDATED = 3 * ROWS,
+  CYCLED = 4 * ROWS,
+  SLOTS = 6 * ROWS,
+  RESULTS = SLOTS + 3
+};
 
 typedef struct {
   Arena arena;

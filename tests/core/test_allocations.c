@@ -242,7 +242,9 @@ static PetscErrorCode in_cholesky(void)
 static PetscErrorCode in_multigrid(void)
 {
   PetscCall(FailEachAllocation((Work){Precondition, {.band = 3}, NULL, "-pc_type gpuamg -pc_gpuamg_coarse_eq_limit 15"}));
-  PetscCall(FailEachAllocation((Work){PreconditionWithModes, {.bs = 2, .band = 3, .hermitian = PETSC_TRUE}, NULL,
+  PetscCall(FailEachAllocation((Work){PreconditionWithModes,
+                                      {.bs = 2, .band = 3, .hermitian = PETSC_TRUE},
+                                      NULL,
                                       "-pc_type gpuamg -pc_gpuamg_coarse_eq_limit 24 -mg_levels_pc_type icc"}));
   return 0;
 }
@@ -335,5 +337,6 @@ static PetscErrorCode a_second_solve_allocates_nothing(void)
   return 0;
 }
 
-MAIN(CASE(in_products), CASE(in_incomplete_factors), CASE(in_cholesky), CASE(in_multigrid), CASE(in_krylov_methods), CASE(in_petscs_krylov_methods),
-     CASE(in_colouring), CASE(in_assembly), CASE(applications_allocate_nothing), CASE(a_second_solve_allocates_nothing))
+MAIN(CASE(in_products), CASE(in_incomplete_factors), CASE(in_cholesky), CASE(in_multigrid), CASE(in_krylov_methods),
+     CASE(in_petscs_krylov_methods), CASE(in_colouring), CASE(in_assembly), CASE(applications_allocate_nothing),
+     CASE(a_second_solve_allocates_nothing))

@@ -96,7 +96,7 @@ static PetscErrorCode a_hundred_solves_give_the_same_bits(void)
 {
   const char *const solvers[] = {"-ksp_type gpucg -pc_type gpuicc -ksp_max_it 4",
                                  "-ksp_type gpugmres -pc_type gpuilu -pc_factor_mat_ordering_type levelcolor -ksp_max_it 4",
-                                 "-ksp_type preonly -pc_type gpucholesky"};
+                                 "-ksp_type preonly -pc_type gpucholesky", "-ksp_type preonly -pc_type gpuamg"};
   Mat whole, A;
 
   PetscCall(GpuaijInitializePackage());
