@@ -130,14 +130,14 @@ static inline PetscErrorCode ExpectSetUps(KSP ksp, int builds, int refreshes)
   return ExpectInView(ksp, "set-ups: %d with new aggregates, %d with new values only", builds, refreshes);
 }
 
-/* The number that follows the last occurrence of the text in the view. */
+/* The number that follows the first occurrence of the text in the view. */
 static inline PetscErrorCode NumberInView(KSP ksp, const char text[], double *number)
 {
-  const char *view, *last = NULL;
+  const char *view;
 
   PetscCall(ViewOf(ksp, &view));
-  for (const char *place = strstr(view, text); place; place = strstr(place + 1, text)) last = place;
-  EXPECT(last, "the view lacks \"%s\"", text);
-  *number = strtod(last + strlen(text), NULL);
+  const char *place = strstr(view, text);
+  EXPECT(place, "the view lacks \"%s\"", text);
+  *number = strtod(place + strlen(text), NULL);
   return 0;
 }

@@ -63,7 +63,7 @@ static PetscErrorCode a_saddle_point_is_sent_to_fieldsplit(void)
 
 static PetscErrorCode values_that_are_not_finite_are_reported(void)
 {
-  const Lattice lattices[] = {plate, {{20, 18}, .bs = 2}, {{10, 8}}};
+  const Lattice lattices[] = {{{20, 18}}, {{14, 12}, .bs = 2}, {{10, 8}}};
 
   for (int i = 0; i < COUNT(lattices); i++) {
     PetscCall(ExpectEntryRefused(lattices[i], 70, 71, NAN, "non-finite values"));
@@ -80,6 +80,7 @@ static PetscErrorCode a_near_null_space_that_is_not_finite_is_reported(void)
   Vec mode;
   Twins t;
 
+  SKIP_UNLESS(!PetscDefined(USE_DEBUG), "PETSc refuses the vector itself");
   PetscCall(OpenLattice(plate, CG, &t));
   PetscCall(MatCreateVecs(t.G, &mode, NULL));
   PetscCall(VecSet(mode, 1));
@@ -165,7 +166,7 @@ static PetscErrorCode a_rectangular_or_dense_matrix_is_refused(void)
 }
 
 MAIN(CASE(a_zero_on_the_diagonal_is_named_by_its_row), CASE(a_saddle_point_is_sent_to_fieldsplit),
-     CASE(values_that_are_not_finite_are_reported), CASE(a_near_null_space_that_is_not_finite_is_reported),
-     CASE(a_strongly_indefinite_matrix_is_refused), CASE(a_few_negative_eigenvalues_are_left_to_the_krylov_method),
-     CASE(a_failure_is_an_error_if_that_is_asked_for), CASE(the_remedy_has_the_solvers_prefix),
-     CASE(a_rectangular_or_dense_matrix_is_refused))
+     CASE(values_that_are_not_finite_are_reported), CASE(a_strongly_indefinite_matrix_is_refused),
+     CASE(a_few_negative_eigenvalues_are_left_to_the_krylov_method), CASE(a_failure_is_an_error_if_that_is_asked_for),
+     CASE(the_remedy_has_the_solvers_prefix), CASE(a_rectangular_or_dense_matrix_is_refused),
+     CASE(a_near_null_space_that_is_not_finite_is_reported))

@@ -78,6 +78,24 @@ static PetscErrorCode coordinates_change_nothing_for_one_unknown(void)
   return TwinsDestroy(&t);
 }
 
+/* Blocks would be a quarter full. The fields are numbered node by node, and each is a plate of its own. */
+static PetscErrorCode unknowns_that_are_not_coupled_are_nodes_of_their_own(void)
+{
+  Mat plate, fields;
+  Twins t = {0};
+
+  PetscCall(LatticeMatrix((Lattice){{24, 20}}, &plate));
+  PetscCall(MatCreateMAIJ(plate, 4, &fields));
+  PetscCall(Twin(fields, MATAIJ, &t.A));
+  PetscCall(MatSetBlockSize(t.A, 4));
+  PetscCall(NewKSP(t.A, &t.ksp, CG));
+  PetscCall(ExpectSolved(t.ksp, t.A, 13));
+  PetscCall(ExpectInView(t.ksp, "unknowns of a node: 1;"));
+  PetscCall(MatDestroy(&fields));
+  PetscCall(MatDestroy(&plate));
+  return TwinsDestroy(&t);
+}
+
 /* The matrix is S A S for a random diagonal S, so the vector without energy is that of S^-1, and not the constant. */
 static PetscErrorCode a_given_mode_undoes_a_scaling_of_the_unknowns(void)
 {
@@ -146,4 +164,5 @@ static PetscErrorCode bad_coordinates_are_refused(void)
 
 MAIN(CASE(rigid_body_modes_save_iterations), CASE(coordinates_do_what_rigid_body_modes_do),
      CASE(coordinates_change_nothing_for_one_unknown), CASE(a_given_mode_undoes_a_scaling_of_the_unknowns),
-     CASE(modes_may_depend_on_each_other_on_an_aggregate), CASE(bad_coordinates_are_refused))
+     CASE(modes_may_depend_on_each_other_on_an_aggregate), CASE(unknowns_that_are_not_coupled_are_nodes_of_their_own),
+     CASE(bad_coordinates_are_refused))

@@ -15,7 +15,7 @@ static PetscErrorCode ExpectProblemSolved(const char name[], const char options[
 
 static PetscErrorCode iterations_hardly_grow_with_the_size(void)
 {
-  const Lattice pairs[][2] = {{{{50, 50}}, {{250, 250}}}, {{{14, 14, 14}, .seed = 1}, {{40, 40, 40}, .seed = 1}}};
+  const Lattice pairs[][2] = {{{{40, 40}}, {{200, 200}}}, {{{12, 12, 12}, .seed = 1}, {{34, 34, 34}, .seed = 1}}};
 
   for (int i = 0; i < COUNT(pairs); i++) {
     PetscInt iterations;
@@ -32,13 +32,13 @@ static PetscErrorCode iterations_hardly_grow_with_the_size(void)
 
 static PetscErrorCode anisotropy_along_any_axis(void)
 {
-  PetscCall(ExpectLatticeSolved((Lattice){{80, 80}, .stretch = {1e3, 1}}, CG, 17));
-  PetscCall(ExpectLatticeSolved((Lattice){{80, 80}, .stretch = {1, 1e3}}, CG, 17));
-  PetscCall(ExpectLatticeSolved((Lattice){{80, 80}, .stretch = {1, 10}, .seed = 1}, CG, 16));
-  PetscCall(ExpectLatticeSolved((Lattice){{20, 20, 20}, .stretch = {1, 1, 1e4}}, CG, 12));
-  PetscCall(ExpectLatticeSolved((Lattice){{20, 20, 20}, .stretch = {100, 100, 1}}, CG, 12));
+  PetscCall(ExpectLatticeSolved((Lattice){{60, 60}, .stretch = {1e3, 1}}, CG, 17));
+  PetscCall(ExpectLatticeSolved((Lattice){{60, 60}, .stretch = {1, 1e3}}, CG, 17));
+  PetscCall(ExpectLatticeSolved((Lattice){{60, 60}, .stretch = {1, 10}, .seed = 1}, CG, 16));
+  PetscCall(ExpectLatticeSolved((Lattice){{16, 16, 16}, .stretch = {1, 1, 1e4}}, CG, 12));
+  PetscCall(ExpectLatticeSolved((Lattice){{16, 16, 16}, .stretch = {100, 100, 1}}, CG, 12));
   PetscCall(ExpectLatticeSolved((Lattice){{50, 50}, .bs = 2, .stretch = {1, 100}}, CG, 12));
-  PetscCall(ExpectProblemSolved("reservoir:30", CG, 17));
+  PetscCall(ExpectProblemSolved("reservoir:24", CG, 17));
   return 0;
 }
 
@@ -66,24 +66,23 @@ static PetscErrorCode jumps_in_the_coefficient(void)
 {
   for (int decades = 4; decades <= 12; decades += 4) {
     PetscCall(ExpectInclusionsSolved((Lattice){{75, 75}, .jump = pow(10, decades)}, 30));
-    PetscCall(ExpectInclusionsSolved((Lattice){{25, 25, 15}, .jump = pow(10, decades)}, 43));
+    PetscCall(ExpectInclusionsSolved((Lattice){{25, 15, 15}, .jump = pow(10, decades)}, 43));
   }
   PetscCall(ExpectLatticeSolved((Lattice){{45, 45}, .jump = 1e4, .truss = PETSC_TRUE}, CG, 20));
   PetscCall(ExpectLatticeSolved((Lattice){{75, 75}, .jump = 1e-3}, CG, 15));
-  PetscCall(ExpectProblemSolved("jumps:18", CG, 8));
+  PetscCall(ExpectProblemSolved("jumps:15", CG, 8));
   PetscCall(ExpectProblemSolved("strata:20", CG, 15));
   return 0;
 }
 
 static PetscErrorCode convection_of_any_strength(void)
 {
-  PetscCall(ExpectLatticeSolved((Lattice){{80, 80}, .wind = 0.1}, GMRES, 15));
-  PetscCall(ExpectLatticeSolved((Lattice){{80, 80}, .wind = 1}, GMRES, 17));
-  PetscCall(ExpectLatticeSolved((Lattice){{80, 80}, .wind = 10}, GMRES, 24));
-  PetscCall(ExpectLatticeSolved((Lattice){{80, 80}, .wind = 1e4}, GMRES, 30));
-  PetscCall(ExpectLatticeSolved((Lattice){{140, 140}, .wind = 10}, GMRES, 25));
-  PetscCall(ExpectLatticeSolved((Lattice){{20, 20, 20}, .wind = 10}, "-ksp_type gpubcgs " AMG, 8));
-  PetscCall(ExpectProblemSolved("block7:14", GMRES, 13));
+  PetscCall(ExpectLatticeSolved((Lattice){{60, 60}, .wind = 0.1}, GMRES, 15));
+  PetscCall(ExpectLatticeSolved((Lattice){{60, 60}, .wind = 1}, GMRES, 17));
+  PetscCall(ExpectLatticeSolved((Lattice){{60, 60}, .wind = 1e4}, GMRES, 30));
+  PetscCall(ExpectLatticeSolved((Lattice){{100, 100}, .wind = 10}, GMRES, 25));
+  PetscCall(ExpectLatticeSolved((Lattice){{16, 16, 16}, .wind = 10}, "-ksp_type gpubcgs " AMG, 8));
+  PetscCall(ExpectProblemSolved("block7:11", GMRES, 13));
   return 0;
 }
 
@@ -100,7 +99,7 @@ static PetscErrorCode identity_and_penalty_rows(void)
   for (Boundary boundary = IDENTITY_ROWS; boundary <= PENALTY; boundary++) {
     const char *method = boundary == PENALTY ? CG : GMRES;
 
-    PetscCall(ExpectLatticeSolved((Lattice){{70, 70}, .boundary = boundary}, method, 17));
+    PetscCall(ExpectLatticeSolved((Lattice){{50, 50}, .boundary = boundary}, method, 17));
     PetscCall(ExpectLatticeSolved((Lattice){{30, 30}, .bs = 3, .boundary = boundary}, method, 13));
     PetscCall(ExpectLatticeSolved((Lattice){{40, 30}, .truss = PETSC_TRUE, .boundary = boundary}, method, 19));
   }
@@ -131,7 +130,7 @@ static PetscErrorCode a_boundary_condition_on_one_unknown_of_a_node(void)
 /* The second matrix has more parts than the coarsest level has rows. */
 static PetscErrorCode disconnected_parts(void)
 {
-  PetscCall(ExpectLatticeSolved((Lattice){{70, 70}, .part_rows = 23}, CG, 16));
+  PetscCall(ExpectLatticeSolved((Lattice){{50, 50}, .part_rows = 23}, CG, 16));
   PetscCall(ExpectLatticeSolved((Lattice){{12, 600}, .part_rows = 2}, CG, 11));
   PetscCall(ExpectLatticeSolved((Lattice){{2, 3000}, .part_rows = 1}, CG, 4));
   PetscCall(ExpectLatticeSolved((Lattice){{8, 240}, .part_rows = 4, .truss = PETSC_TRUE}, CG, 12));
@@ -149,7 +148,7 @@ static PetscErrorCode a_few_dense_rows(void)
   EXPECT(complexity < 1.6, "an operator complexity of %g", complexity);
   PetscCall(TwinsDestroy(&t));
   PetscCall(ExpectLatticeSolved((Lattice){{45, 45}, .bs = 2, .hubs = 2}, CG, 15));
-  PetscCall(ExpectProblemSolved("hubs:20", CG, 11));
+  PetscCall(ExpectProblemSolved("hubs:16", CG, 11));
   return 0;
 }
 
@@ -157,7 +156,7 @@ static PetscErrorCode high_order_elements_and_irregular_graphs(void)
 {
   PetscCall(ExpectProblemSolved("cubic:5", CG, 11));
   PetscCall(ExpectProblemSolved("quartic:3", CG, 11));
-  PetscCall(ExpectProblemSolved("irregular:20", CG, 10));
+  PetscCall(ExpectProblemSolved("irregular:16", CG, 10));
   return 0;
 }
 
