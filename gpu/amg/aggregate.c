@@ -31,22 +31,39 @@ Graphs strength_graphs(Arena *scratch, const Strength *strength)
   return (Graphs){strong, device_read_int(scratch->device, one_sided) ? list_strong(scratch, strength, NULL) : strong};
 }
 
-/* Natural order takes a round for each root along its longest path. Where the strong couplings form short lines it ends soon, and aligns
-   the aggregates of neighbouring lines, which saves cycles. So the first level gets NATURAL_ROUNDS in that order. All other nodes are
-   ordered by their numbers times the golden ratio. That order has no long paths, and unlike a random one it still packs the roots of a
-   grid densely. The host looks at the progress only every ROUNDS_AT_ONCE rounds. */
-enum { NATURAL_ROUNDS = 16, GOLDEN_MULTIPLIER = 0x4F1BBCDD, GOLDEN_INVERSE = 0x315EFB75, ROUNDS_AT_ONCE = 8 };
+/* The order of the nodes decides how densely the roots are packed, and it takes a round for each root along its longest path. Where the
+   strong couplings form lines, only an order that follows them gives aggregates of three, and any other doubles the cycles. So the
+   first level, and any level of lines, begins in natural order, which also aligns the aggregates of neighbouring lines. Lines that are
+   too long for that are then cut into pieces of about 2^PIECE_BITS nodes. Whatever is left is ordered by the nodes' numbers times the
+   golden ratio, which has no long paths, and unlike a random order still packs a grid densely. */
+enum { NATURAL_ROUNDS = 16, PIECE_BITS = 6, PIECE_ROUNDS = 64, NUMBER_BITS = 31, GOLDEN_MULTIPLIER = 0x4F1BBCDD };
+
+/* A node of a line has three entries in the graph. */
+static const double most_line_entries = 3.5;
+
+/* The host looks at the progress only after this many rounds. */
+enum { ROUNDS_AT_ONCE = 8 };
 
 /* A round's kernels do not know the lengths of their lists when they are launched, so their teams loop over the lists. */
 enum { COVER_LANES = 8 };
 
-/* Returns whether every node is decided. */
-static bool run_rounds(Device *device, RootTask task, int most_rounds)
+/* Of an odd number, modulo 2^32. Each step of Newton's method doubles the bits that are right. */
+static uint32_t inverse_of(uint32_t number)
+{
+  uint32_t inverse = number;
+  while (inverse * number != 1) inverse *= 2 - inverse * number;
+  return inverse;
+}
+
+/* Goes on with the undecided nodes in another order. Returns whether every node is decided. */
+static bool run_rounds(Device *device, RootTask task, uint32_t multiplier, int most_rounds)
 {
   const Pattern *graph = &task.graph;
   const int lanes = smaller(power_of_two_above(graph->entries / graph->rows), WARP);
   const int threads = power_of_two_above(smaller(larger(graph->rows, lanes * COVER_LANES), FULL_THREADS));
   device_fill(device, task.counts, 0, sizeof *task.counts);
+  task.multiplier = multiplier;
+  task.inverse = inverse_of(multiplier);
   DEVICE_LAUNCH(device, watch_neighbour, graph->rows, 1, &task);
   task.parts = lanes;
   while (task.round < most_rounds) {
@@ -56,34 +73,42 @@ static bool run_rounds(Device *device, RootTask task, int most_rounds)
     DEVICE_LAUNCH(device, cover_neighbours, task.teams, COVER_LANES, &task);
     if (++task.round % ROUNDS_AT_ONCE == 0 && !device_read_int(device, &task.counts->woken[0])) return true;
   }
+  DEVICE_LAUNCH(device, forget_watchers, graph->rows, 1, &task);
   return false;
 }
 
+/* The order by the low bits of the nodes' numbers: PIECE_BITS more than the usual distance between two neighbours has. */
+static uint32_t multiplier_for_pieces(Device *device, const RootTask *task)
+{
+  RoundCounts counts;
+  DEVICE_LAUNCH(device, measure_distances, smaller(task->graph.rows, TALLY_ROWS), 1, task);
+  device_download(device, &counts, task->counts, sizeof counts);
+  const int bits = (int)lround((double)counts.distance_bits / fmax((double)counts.distances, 1)) + PIECE_BITS;
+  return bits < NUMBER_BITS ? (1U << (NUMBER_BITS - bits)) + 1 : 1;
+}
+
 /* Returns each node's state. */
-static int *find_roots(Arena *scratch, const Pattern *graph, bool natural)
+static int *find_roots(Arena *scratch, const Pattern *graph, bool is_first)
 {
   Device *device = scratch->device;
   const int nodes = graph->rows;
-  RootTask task = {*graph, 1, 1, ARENA_NEW(scratch, int, nodes), ARENA_NEW(scratch, int, nodes)};
+  RootTask task = {*graph, .state = ARENA_NEW(scratch, int, nodes), .next_watcher = ARENA_NEW(scratch, int, nodes)};
   task.woken = ARENA_NEW(scratch, int, nodes);
   task.roots = ARENA_NEW(scratch, int, nodes);
   task.counts = ARENA_NEW(scratch, RoundCounts, 1);
   device_fill(device, task.state, NO_WATCHER, sizeof(int) * nodes);
-  if (natural) {
-    if (run_rounds(device, task, NATURAL_ROUNDS)) return task.state;
-    DEVICE_LAUNCH(device, forget_watchers, nodes, 1, &task);
-  }
-  task.multiplier = GOLDEN_MULTIPLIER;
-  task.inverse = GOLDEN_INVERSE;
-  run_rounds(device, task, INT32_MAX);
+  const bool lines = graph->entries <= most_line_entries * nodes;
+  bool done = (is_first || lines) && run_rounds(device, task, 1, NATURAL_ROUNDS);
+  if (!done && lines) done = run_rounds(device, task, multiplier_for_pieces(device, &task), PIECE_ROUNDS);
+  if (!done) run_rounds(device, task, GOLDEN_MULTIPLIER, INT32_MAX);
   return task.state;
 }
 
-int aggregates_find(Device *device, const Strength *strength, const Pattern *graph, bool natural, int *aggregate)
+int aggregates_find(Device *device, const Strength *strength, const Pattern *graph, bool is_first, int *aggregate)
 {
   Arena scratch = {.device = device};
   const int nodes = graph->rows;
-  JoinTask task = {*strength, *graph, find_roots(&scratch, graph, natural), .aggregate = aggregate};
+  JoinTask task = {*strength, *graph, find_roots(&scratch, graph, is_first), .aggregate = aggregate};
   task.number = arena_zero_ints(&scratch, (size_t)nodes + 1);
   task.first = ARENA_NEW(&scratch, int, nodes);
   DEVICE_LAUNCH(device, flag_roots, nodes, 1, &task);

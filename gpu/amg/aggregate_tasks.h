@@ -48,7 +48,8 @@ DECLARE_ROW_KERNEL(count_misfits, MisfitTask);
 enum { NO_WATCHER = -1, COVERED = -2, ROOT = -3 };
 
 typedef struct {
-  int woken[2], roots[2]; /* the lengths of the two lists, in even and in odd rounds */
+  int woken[2], roots[2];                      /* the lengths of the two lists, in even and in odd rounds */
+  unsigned long long distances, distance_bits; /* of the undecided nodes to their first neighbours: how many, and the sum of their log2 */
 } RoundCounts;
 
 typedef struct {
@@ -62,6 +63,7 @@ typedef struct {
   int parts; /* in cover_neighbours, the teams that share a root */
 } RootTask;
 DECLARE_ROW_KERNEL(forget_watchers, RootTask);
+DECLARE_ROW_KERNEL(measure_distances, RootTask);
 DECLARE_ROW_KERNEL(watch_neighbour, RootTask);
 DECLARE_ROW_KERNEL(examine_woken, RootTask);
 DECLARE_ROW_KERNEL(cover_neighbours, RootTask);

@@ -20,6 +20,19 @@ ROW_KERNEL(forget_watchers, RootTask, node)
   t->state[node] = smaller(t->state[node], NO_WATCHER);
 }
 
+ROW_KERNEL(measure_distances, RootTask, first)
+{
+  unsigned long long count = 0, bits = 0;
+  for (unsigned node = first; node < (unsigned)t->graph.rows; node += TALLY_ROWS) {
+    const int begin = t->graph.rowptr[node];
+    if (t->state[node] < NO_WATCHER || begin == t->graph.rowptr[node + 1] || t->graph.colidx[begin] >= (int)node) continue;
+    count++;
+    bits += ilogb((double)(node - t->graph.colidx[begin]));
+  }
+  atomic_add_long(&t->counts->distances, count);
+  atomic_add_long(&t->counts->distance_bits, bits);
+}
+
 /* Before the first round, each undecided node watches the latest of its earlier undecided neighbours, or else is woken. A node
    without strong couplings takes no part. */
 ROW_KERNEL(watch_neighbour, RootTask, node)
