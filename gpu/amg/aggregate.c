@@ -8,6 +8,8 @@ Strength strength_measure(Arena *scratch, Strength strength)
   strength.sizes = ARENA_NEW(scratch, int, p->entries);
   strength.shares = ARENA_NEW(scratch, float, p->rows);
   strength.strongest = ARENA_NEW(scratch, int, p->rows);
+  strength.sampled = arena_zero_ints(scratch, p->rows);
+  DEVICE_LAUNCH(scratch->device, sample_columns, p->rows / ROWS_PER_SAMPLE, pattern_lanes(p, 1), &strength);
   DEVICE_LAUNCH(scratch->device, measure_couplings, p->rows, pattern_light_lanes(p, matrix->width), &strength);
   DEVICE_LAUNCH(scratch->device, find_strongest, p->rows, pattern_light_lanes(p, 1), &strength);
   return strength;

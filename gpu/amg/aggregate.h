@@ -3,7 +3,7 @@
 #include "aggregate_tasks.h"
 #include "gpu/sparse/pattern.h"
 
-/* Adds the three arrays to a Strength that has the other members. */
+/* Adds the arrays to a Strength that has the other members. */
 Strength strength_measure(Arena *scratch, Strength strength);
 
 /* As StrongGraphTask describes them. */

@@ -12,12 +12,15 @@ typedef struct {
   Panels matrix;
   const Scalar *diagonal; /* a row-major block for each node */
   const Scalar *mode;     /* of a scalar matrix with one given mode, which then sets the unknowns' units; or NULL */
-  int dense_row;          /* a node with more entries than this is coupled to nothing */
+  int dense_row;          /* a node with more entries in its row or column is coupled to nothing */
   double threshold;
   int *sizes;     /* of each entry; 0 on the diagonal */
   float *shares;  /* for each node, its couplings as a share of its diagonal; 0 for a dense row */
   int *strongest; /* for each node, the largest size among its couplings; 0 if the node is left to the smoother */
+  int *sampled;   /* for each node, the entries of its column in one row out of ROWS_PER_SAMPLE */
 } Strength;
+enum { ROWS_PER_SAMPLE = 16 };
+DECLARE_ROW_KERNEL(sample_columns, Strength);
 DECLARE_ROW_KERNEL(measure_couplings, Strength);
 DECLARE_ROW_KERNEL(find_strongest, Strength);
 

@@ -19,7 +19,7 @@ typedef struct {
 /* What a level's kernels tell the host. It starts as zeros. Sizes are the high words of doubles. */
 typedef struct {
   int zero_row;    /* INT32_MAX minus the first scalar row that has entries and a zero diagonal */
-  int wrong_signs; /* the diagonal entries whose sign is not their mass's, or on the first level their strongest neighbour's */
+  int wrong_signs; /* rows whose diagonal's sign is not their mass's; on the first level, an estimate of those opposed to a neighbour */
   int softest;     /* the largest ratio of a mass to its pivot, or a NaN if a pivot is not finite */
   unsigned long long skew, sampled; /* of a sample of nodes: the sum of their skews, in units of 1 / SKEW_UNITS, and their number */
   Growth jacobi, factor;            /* of the power method on A D^-1, and on A times the inverse of an incomplete factor */

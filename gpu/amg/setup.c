@@ -40,7 +40,7 @@ static AmgOutcome judge_level(Hierarchy *h, Level *level, const Values *values, 
   const int l = (int)(level - h->levels);
   LevelReport report;
   device_download(h->arena.device, &report, values->report, sizeof report);
-  const double softest = from_bits((uint64_t)report.softest << 32);
+  const double softest = from_high_word(report.softest);
   *radius = growth_radius(report.jacobi);
   level->radius = h->options.smoother == SMOOTHER_JACOBI ? *radius : growth_radius(report.factor);
   level->skew = (double)report.skew / SKEW_UNITS / fmax((double)report.sampled, 1);
@@ -68,16 +68,15 @@ static void coarsen(Hierarchy *h, Level *level, const Values *values)
   const Strength strength = measure_strength(&scratch, h, level, values);
   const Graphs graphs = strength_graphs(&scratch, &strength);
   const int aggregates = aggregates_find(device, &strength, &graphs.strong, level == h->levels, level->aggregate);
-  if (level == h->levels) level->misfits = aggregates_misfits(device, &strength, level->aggregate);
+  level->misfits = aggregates_misfits(device, &strength, level->aggregate);
   arena_free(&scratch, strength.sizes);
   if (aggregates) level_plan_transfers(h, level, &graphs.smoothing, aggregates);
   if (aggregates && !device->status) h->count++;
   arena_release(&scratch);
 }
 
-static bool aggregates_still_fit(const Hierarchy *h, const Values *values)
+static bool aggregates_still_fit(const Hierarchy *h, const Level *level, const Values *values)
 {
-  const Level *level = h->levels;
   Arena scratch = {.device = h->arena.device};
   const Strength strength = measure_strength(&scratch, h, level, values);
   const int misfits = aggregates_misfits(scratch.device, &strength, level->aggregate);
@@ -100,7 +99,7 @@ static AmgOutcome set_up_level(Hierarchy *h, Level *level, const Values *values,
     return judge_level(h, level, values, true, radius);
   }
   if (level == h->levels + MOST_LEVELS - 1) return (AmgOutcome){AMG_STALLED, MOST_LEVELS - 1};
-  if (!build && level == h->levels && !aggregates_still_fit(h, values)) return (AmgOutcome){AMG_MISFIT};
+  if (!build && !aggregates_still_fit(h, level, values)) return (AmgOutcome){AMG_MISFIT};
   if (build) level_plan_smoother(h, level, values);
   const AmgOutcome outcome = judge_level(h, level, values, level_compute_smoother(h, level, values), radius);
   if (build && outcome.verdict == AMG_READY && !h->arena.device->status) coarsen(h, level, values);

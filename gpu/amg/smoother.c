@@ -77,7 +77,7 @@ static void run_power_method(Device *device, const Product *matrix, Factor *fact
 /* The radius is at least 1, which is the mean of the eigenvalues of A D^-1 unless rows are empty. */
 double growth_radius(Growth growth)
 {
-  const double before = from_bits((uint64_t)growth.before << 32), after = from_bits((uint64_t)growth.after << 32);
+  const double before = from_high_word(growth.before), after = from_high_word(growth.after);
   return !isfinite(after) ? NAN : before == 0 ? 1 : fmax(POWER_SHIFT + pow(after / before, 1.0 / MEASURED_STEPS), 1);
 }
 

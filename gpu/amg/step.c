@@ -15,7 +15,7 @@ static int common_divisor(int a, int b)
   return a;
 }
 
-/* The pattern in square blocks of size bs. */
+/* The pattern in which each block is cut into down x across square ones. */
 static Pattern square_pattern(Arena *arena, const Pattern *from, int down, int across)
 {
   if (down * across == 1) return *from;

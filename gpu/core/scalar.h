@@ -68,6 +68,12 @@ PURE_FN double from_bits(uint64_t bits)
   return v;
 }
 
+/* The double whose upper half is `word`, and whose lower half is zero. */
+PURE_FN double from_high_word(uint32_t word)
+{
+  return from_bits((uint64_t)word << 32);
+}
+
 PURE_FN int smaller(int a, int b)
 {
   return a < b ? a : b;

@@ -98,7 +98,7 @@ void spgemm_numeric_panels(Device *device, const Spgemm *plan, const Panels *lef
   task.lanes = lanes_to_fill(power_of_two_above((int)fmin(0.75 * mean_length(&right->pattern) * right->width, WARP)), left->pattern.rows);
   /* A thread block that takes half of the limit leaves room for eight more on a large GPU's multiprocessor. */
   while (task.lanes < WARP && 2 * room * block_bytes * SPGEMM_THREADS / task.lanes > SPGEMM_SHARED_BYTES) task.lanes *= 2;
-  task.room = (int)fmin(room, SPGEMM_SHARED_BYTES / block_bytes * task.lanes / SPGEMM_THREADS);
+  task.room = (int)fmin(room, SPGEMM_SHARED_BYTES / block_bytes);
   DEVICE_LAUNCH(device, accumulate_rows, &task);
 }
 

@@ -8,7 +8,7 @@ typedef struct {
   int longest_left; /* a longer row of the left matrix counts as empty */
 } Spgemm;
 
-/* The threads of a thread block, and the shared memory that its teams divide among themselves. */
+/* The most threads of a thread block, and the shared memory that its teams divide among themselves. */
 enum { SPGEMM_THREADS = 128, SPGEMM_SHARED_BYTES = 47 << 10 };
 
 /* The symbolic phase makes two passes, each of which collects every row's distinct columns. The first counts them into product.rowptr,

@@ -99,7 +99,8 @@ ROW_KERNEL(cover_neighbours, RootTask, own)
         const int node = FETCH(t->graph.colidx + q);
         if (t->state[node] < NO_WATCHER) continue;
         int watcher = atomic_exchange(t->state + node, node == root ? ROOT : COVERED);
-        for (; watcher >= 0; watcher = t->next_watcher[watcher]) t->woken[atomic_add(&t->counts->woken[!parity], 1)] = watcher;
+        for (; watcher >= 0; watcher = t->next_watcher[watcher])
+          if (t->state[watcher] >= NO_WATCHER) t->woken[atomic_add(&t->counts->woken[!parity], 1)] = watcher;
       }
     }
   }

@@ -1,4 +1,5 @@
 /* Kernels on a level's block diagonal: inverting it, scaling by it, and weighing the power method's vector with it. */
+#include "sample.h"
 #include "gpu/amg/level_tasks.h"
 #include "gpu/sparse/kernels/access.h"
 
@@ -62,19 +63,12 @@ ROW_KERNEL(invert_diagonal, BlockDiagonalTask, node)
   else invert_block(t, t->matrix.height, node);
 }
 
-ROW_FN uint32_t scrambled(uint32_t number)
-{
-  uint32_t hash = number * 0x9E3779B1U + 0x7F4A7C15U;
-  hash = (hash ^ hash >> 15) * 0x85EBCA6BU;
-  return (hash ^ hash >> 13) * 0xC2B2AE35U;
-}
-
 /* A "row" is a sample, which is a node drawn from its share of all nodes. Only the first unknowns of two nodes are compared. A neighbour
    whose row has only its diagonal is a boundary condition: it may have either sign, and its column need not be zero. */
 ROW_KERNEL(sample_couplings, BlockDiagonalTask, sample)
 {
   const Pattern *p = &t->matrix.pattern;
-  const int bs = t->matrix.height, share = (p->rows - 1) / SAMPLED_NODES + 1, node = sample * share + (int)(scrambled(sample) >> 8) % share;
+  const int bs = t->matrix.height, share = (p->rows - 1) / SAMPLED_NODES + 1, node = sampled_node(sample, share);
   const int begin = node < p->rows ? p->rowptr[node] : 0, end = node < p->rows ? smaller(p->rowptr[node + 1], begin + STRETCH_ENTRIES) : 0;
   const Matrix matrix = {*p, bs, t->matrix.values};
   const Lookup transposed = {NULL, NULL, true, READ_WHOLE};

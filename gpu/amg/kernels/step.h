@@ -37,7 +37,10 @@ ROW_FN void step_row(Shape shape, const StepTask *t, int row, Team team)
   m.storage = shape.four_byte ? STORE_HIGH_WORD : STORE_DOUBLE;
   const int strip = shape.strip, bs = block_size(strip, &m);
   const Row view = open_row(shape, &m, row);
-  if (is_long(strip, &t->product, view)) return;
+  if (is_long(strip, &t->product, view)) {
+    await_previous_kernel(); /* if every row is long, the next kernel must still come after the previous one */
+    return;
+  }
   for (int top = 0; top < bs; top += strip) {
     Chunk chunk;
     Operands operands[MAX_STRIP];

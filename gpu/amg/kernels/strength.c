@@ -1,15 +1,10 @@
 /* Kernels that measure the couplings between nodes. */
 #include "gpu/amg/aggregate_tasks.h"
-#include "gpu/backends/kernel.h"
+#include "sample.h"
 #include <float.h>
 
 /* Jacobi's method alone reduces the error quickly at a node whose couplings add up to less than this share of its diagonal. */
 #define DOMINATED_SHARE 0.2F
-
-ROW_FN double size_value(int size)
-{
-  return from_bits((uint64_t)size << 32);
-}
 
 ROW_FN double diagonal_size(const Strength *t, int bs, int node, int r)
 {
@@ -33,12 +28,25 @@ ROW_FN double scaled_block_norm(const Strength *t, int node, int k)
   return sqrt(sum);
 }
 
+/* Dense rows are left out: each adds only one entry to a column, and would take long. */
+ROW_KERNEL(sample_columns, Strength, sample)
+{
+  const Pattern *p = &t->matrix.pattern;
+  const int node = sampled_node(sample, ROWS_PER_SAMPLE), begin = p->rowptr[node], end = p->rowptr[node + 1];
+  for (int k = begin + team.lane; end - begin <= t->dense_row && k < end; k += team.size) atomic_add(t->sampled + p->colidx[k], 1);
+}
+
+ROW_FN bool is_dense(const Strength *t, int node)
+{
+  return larger(t->matrix.pattern.rowptr[node + 1] - t->matrix.pattern.rowptr[node], t->sampled[node] * ROWS_PER_SAMPLE) > t->dense_row;
+}
+
 /* A coupling's size is in the units of the nodes' first unknowns, and is finite whatever the values. The sizes of a dense row are never
  * read. */
 ROW_KERNEL(measure_couplings, Strength, node)
 {
   const Pattern *p = &t->matrix.pattern;
-  const int bs = t->matrix.height, begin = p->rowptr[node], end = p->rowptr[node + 1] - begin > t->dense_row ? begin : p->rowptr[node + 1];
+  const int bs = t->matrix.height, begin = p->rowptr[node], end = is_dense(t, node) ? begin : p->rowptr[node + 1];
   const double unit = t->mode ? magnitude(t->mode[node]) : 1, own = diagonal_size(t, bs, node, 0) * unit * unit;
   double sum = 0;
   for (int k = begin + team.lane; k < end; k += team.size) {
@@ -72,7 +80,8 @@ ROW_KERNEL(find_strongest, Strength, node)
 /* `own` and `other` are the two nodes' strongest couplings. */
 ROW_FN bool is_strong(double threshold, int size, int own, int other)
 {
-  return size && other && size_value(size) / size_value(own) * size_value(size) >= threshold * threshold * size_value(other);
+  return size && other &&
+         from_high_word(size) / from_high_word(own) * from_high_word(size) >= threshold * threshold * from_high_word(other);
 }
 
 ROW_KERNEL(list_strong, StrongGraphTask, node)
@@ -84,7 +93,7 @@ ROW_KERNEL(list_strong, StrongGraphTask, node)
   for (int k = p->rowptr[node]; k < end; k++) {
     const int other = p->colidx[k];
     if (other != node && !is_strong(s->threshold, s->sizes[k], own, s->strongest[other])) {
-      if (!s->strongest[other] || size_value(s->sizes[k]) < s->threshold * size_value(own)) continue;
+      if (!s->strongest[other] || from_high_word(s->sizes[k]) < s->threshold * from_high_word(own)) continue;
       if (t->one_sided) {
         post_int(t->one_sided, 1);
         continue;
@@ -109,7 +118,7 @@ ROW_KERNEL(count_misfits, MisfitTask, node)
   int tied = 0;
   for (int k = p->rowptr[node] + team.lane; k < end; k += team.size)
     if (t->aggregate[p->colidx[k]] == aggregate)
-      tied |= size_value(s->sizes[k]) > s->threshold / THRESHOLD_MARGIN * size_value(s->strongest[node]);
+      tied |= from_high_word(s->sizes[k]) > s->threshold / THRESHOLD_MARGIN * from_high_word(s->strongest[node]);
   tied = team_max(team, tied);
   const bool misfit = aggregate == NO_AGGREGATE ? s->shares[node] > DOMINATED_SHARE * SHARE_MARGIN
                       : end                     ? !tied

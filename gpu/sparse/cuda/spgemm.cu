@@ -11,17 +11,22 @@ static __global__ void __launch_bounds__(SPGEMM_THREADS) hash_kernel(const __gri
   if (i < (unsigned)task.count) hash_row(&task, renamed(task.rows, (int)i), team, (int *)shared_memory + own * hash_words(task.room));
 }
 
+/* A thread block has fewer teams if their shared memory would not fit. */
+static Launch launch_of_teams(const char *name, int teams, int lanes, size_t team_bytes)
+{
+  int threads = SPGEMM_THREADS;
+  while (team_bytes * (threads / lanes) > SPGEMM_SHARED_BYTES) threads /= 2;
+  return Launch{.name = name,
+                .threads = (int64_t)teams * lanes,
+                .block_threads = threads,
+                .shared_bytes = team_bytes * (threads / lanes),
+                .writes_constants = true};
+}
+
 void cuda_hash_columns(Device *device, const ColumnSetTask *task)
 {
   const size_t team_bytes = sizeof(int) * hash_words(task->room);
-  int threads = SPGEMM_THREADS;
-  while (team_bytes * (threads / task->lanes) > SPGEMM_SHARED_BYTES) threads /= 2;
-  const Launch how = {.name = "the pattern of a sparse product",
-                      .threads = (int64_t)task->count * task->lanes,
-                      .block_threads = threads,
-                      .shared_bytes = team_bytes * (threads / task->lanes),
-                      .writes_constants = true};
-  launch(device, how, hash_kernel, *task);
+  launch(device, launch_of_teams("the pattern of a sparse product", task->count, task->lanes, team_bytes), hash_kernel, *task);
 }
 
 /* Shared memory holds the sums of all teams, and then their columns. */
@@ -29,7 +34,7 @@ template <int HEIGHT, int INNER>
 static __global__ void __launch_bounds__(SPGEMM_THREADS) accumulate_kernel(const __grid_constant__ AccumulateTask task)
 {
   const BlockSizes size = block_sizes(HEIGHT, INNER, &task);
-  const unsigned log_lanes = __ffs(task.lanes) - 1, teams = SPGEMM_THREADS >> log_lanes, own = threadIdx.x >> log_lanes;
+  const unsigned log_lanes = __ffs(task.lanes) - 1, teams = blockDim.x >> log_lanes, own = threadIdx.x >> log_lanes;
   const unsigned row = blockIdx.x * teams + own, scalars = task.room * size.height * size.width;
   Scalar *sums = (Scalar *)shared_memory;
   const Team team = {(int)threadIdx.x & (task.lanes - 1), task.lanes};
@@ -40,11 +45,7 @@ static __global__ void __launch_bounds__(SPGEMM_THREADS) accumulate_kernel(const
 void cuda_accumulate_rows(Device *device, const AccumulateTask *task)
 {
   const size_t block_bytes = sizeof(Scalar) * task->product.height * task->product.width + sizeof(int);
-  const Launch how = {.name = "the values of a sparse product",
-                      .threads = (int64_t)task->product.pattern.rows * task->lanes,
-                      .block_threads = SPGEMM_THREADS,
-                      .shared_bytes = block_bytes * task->room * (SPGEMM_THREADS / task->lanes),
-                      .writes_constants = true};
+  const Launch how = launch_of_teams("the values of a sparse product", task->product.pattern.rows, task->lanes, block_bytes * task->room);
 #define CALL(height, inner) launch(device, how, accumulate_kernel<height, inner>, *task)
   WITH_BLOCKS(task, CALL);
 }

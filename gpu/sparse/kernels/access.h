@@ -43,7 +43,7 @@ ROW_FN double widen(uint32_t word, Storage storage)
 {
   float single;
   memcpy(&single, &word, sizeof single);
-  return storage == STORE_FLOAT ? (double)single : from_bits((uint64_t)word << 32);
+  return storage == STORE_FLOAT ? (double)single : from_high_word(word);
 }
 
 /* Loads value panel + offset. `four_byte` says that the storage is not double; it is a parameter so that it can be a constant. */

@@ -16,6 +16,16 @@ typedef struct {
   PetscBool refreshed;
 } SetUp;
 
+static PetscErrorCode GetNearNullSpaceId(PC pc, PetscObjectId *id)
+{
+  MatNullSpace space;
+
+  PetscFunctionBegin;
+  PetscCall(MatGetNearNullSpace(pc->pmat, &space));
+  *id = space ? ((PetscObject)space)->id : 0;
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
 static PetscErrorCode Build(SetUp *s, const Mirror *mirror, Device *device)
 {
   PC_GPUAMG *amg = s->pc->data;
@@ -37,18 +47,18 @@ static PetscErrorCode SetUpLocal(void *set_up, PetscBool again)
 {
   SetUp *s = set_up;
   PC_GPUAMG *amg = s->pc->data;
-  MatNullSpace space;
+  PetscObjectId space_id = 0;
   MatMirror *mirror;
   Device *device;
 
   PetscFunctionBegin;
   PetscCall(DeviceGet(&device));
   PetscCall(MatMirrorGet(s->local, &mirror));
-  PetscCall(MatGetNearNullSpace(s->pc->pmat, &space));
-  const PetscObjectId space_id = space ? ((PetscObject)space)->id : 0;
+  PetscCall(GetNearNullSpaceId(s->pc, &space_id));
   s->refreshed =
       (PetscBool)(amg->pattern_version == mirror->pattern_version && amg->near_null_space == space_id && !amg->outdated && !again);
   amg->pattern_version = 0;
+  amg->near_null_space = space_id;
   if (device->status) PetscFunctionReturn(PETSC_SUCCESS);
 
   PetscCall(DeviceBegin(EVENT_HIERARCHY));
@@ -60,7 +70,6 @@ static PetscErrorCode SetUpLocal(void *set_up, PetscBool again)
   PetscCall(DeviceEnd(EVENT_HIERARCHY, 0));
   PetscCall(error);
   amg->refreshes += s->refreshed;
-  amg->near_null_space = space_id;
   if (amg->gpu.count) amg->pattern_version = mirror->pattern_version;
   PetscFunctionReturn(PETSC_SUCCESS);
 }
@@ -94,12 +103,14 @@ static PetscErrorCode PCSetUp_GPUAMG(PC pc)
 static PetscErrorCode Follow(PC pc)
 {
   const PC_GPUAMG *amg = pc->data;
+  PetscObjectId space_id = 0;
   PetscBool changed;
 
   PetscFunctionBegin;
   if (pc->reusepreconditioner) PetscFunctionReturn(PETSC_SUCCESS);
   PetscCall(MatBlocksChanged(PetscObjectComm((PetscObject)pc), pc->pmat, 1, &amg->key, &changed));
-  if (changed || amg->outdated) PetscCall(PCSetUp_GPUAMG(pc));
+  PetscCall(GetNearNullSpaceId(pc, &space_id));
+  if (changed || amg->outdated || space_id != amg->near_null_space) PetscCall(PCSetUp_GPUAMG(pc));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -133,6 +144,7 @@ static PetscErrorCode PCPostSolve_GPUAMG(PC pc, KSP ksp, Vec b, Vec x)
   PetscFunctionBegin;
   (void)b, (void)x;
   amg->in_solve = PETSC_FALSE;
+  if (pc->reusepreconditioner) PetscFunctionReturn(PETSC_SUCCESS); /* the matrix may not be the hierarchy's */
   if (ksp->normtype == KSP_NORM_NONE || ksp->its < LEAST_TELLING_ITERATIONS || ksp->rnorm == 0) PetscFunctionReturn(PETSC_SUCCESS);
   const PetscBool gained = (PetscBool)(isfinite(ksp->rnorm) && ksp->rnorm < ksp->rnorm0 / 2);
   const PetscReal rate = gained ? (PetscReal)ksp->its / (log10(ksp->rnorm0) - log10(ksp->rnorm)) : INFINITY;
