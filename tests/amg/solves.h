@@ -4,6 +4,7 @@
 
 #define AMG "-ksp_rtol 1e-8 -ksp_max_it 500 -pc_type gpuamg"
 #define CG "-ksp_type gpucg " AMG
+#define BCGS "-ksp_type gpubcgs " AMG
 #define GMRES "-ksp_type gpugmres " AMG
 
 /* On several ranks gpuamg is block Jacobi, so only one rank bounds the iterations. */

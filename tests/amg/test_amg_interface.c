@@ -31,7 +31,7 @@ static PetscErrorCode every_matrix_type_gives_the_same_cycle(void)
 
 static PetscErrorCode the_gpu_methods_keep_their_vectors_on_the_device(void)
 {
-  const char *const methods[] = {CG, GMRES, "-ksp_type gpubcgs " AMG};
+  const char *const methods[] = {CG, GMRES, BCGS};
 
   for (int i = 0; i < COUNT(methods); i++) {
     Twins t = {0};

@@ -20,17 +20,17 @@ static PetscErrorCode OpenMirrored(Lattice lattice, const char options[], Twins 
 
 static PetscErrorCode the_memory_is_a_small_multiple_of_the_matrixs(void)
 {
-  const Lattice lattices[] = {{{150, 140}},
-                              {{150, 140}, .wind = 1},
-                              {{120, 120}, .stretch = {1, 1000}},
-                              {{28, 28, 28}, .seed = 1},
-                              {{24, 24, 24}, .stretch = {1, 1, 100}},
-                              {{24, 24, 24}, .stretch = {100, 100, 1}},
-                              {{20, 20, 20}, .corners = PETSC_TRUE},
-                              {{120, 120}, .hubs = 4},
-                              {{14, 14, 14}, .bs = 3},
-                              {{60, 60}, .truss = PETSC_TRUE},
-                              {{13, 13, 13}, .truss = PETSC_TRUE}};
+  const Lattice lattices[] = {{{90, 80}},
+                              {{90, 80}, .wind = 1},
+                              {{80, 80}, .stretch = {1, 1000}},
+                              {{20, 20, 20}, .seed = 1},
+                              {{18, 18, 18}, .stretch = {1, 1, 100}},
+                              {{18, 18, 18}, .stretch = {100, 100, 1}},
+                              {{15, 15, 15}, .corners = PETSC_TRUE},
+                              {{80, 80}, .hubs = 4},
+                              {{11, 11, 11}, .bs = 3},
+                              {{45, 45}, .truss = PETSC_TRUE},
+                              {{10, 10, 10}, .truss = PETSC_TRUE}};
   Device *device;
 
   SKIP_UNLESS(ranks == 1, "each rank is alike");

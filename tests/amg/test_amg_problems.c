@@ -81,7 +81,7 @@ static PetscErrorCode convection_of_any_strength(void)
   PetscCall(ExpectLatticeSolved((Lattice){{60, 60}, .wind = 1}, GMRES, 17));
   PetscCall(ExpectLatticeSolved((Lattice){{60, 60}, .wind = 1e4}, GMRES, 30));
   PetscCall(ExpectLatticeSolved((Lattice){{100, 100}, .wind = 10}, GMRES, 25));
-  PetscCall(ExpectLatticeSolved((Lattice){{16, 16, 16}, .wind = 10}, "-ksp_type gpubcgs " AMG, 8));
+  PetscCall(ExpectLatticeSolved((Lattice){{16, 16, 16}, .wind = 10}, BCGS, 8));
   PetscCall(ExpectProblemSolved("block7:11", GMRES, 13));
   return 0;
 }
