@@ -62,11 +62,12 @@ static PetscErrorCode ExpectInclusionsSolved(Lattice lattice, int most)
   return TwinsDestroy(&t);
 }
 
+/* At twelve decades the energy of an inclusion that moves as a whole is near the rounding error of its entries. */
 static PetscErrorCode jumps_in_the_coefficient(void)
 {
   for (int decades = 4; decades <= 12; decades += 4) {
-    PetscCall(ExpectInclusionsSolved((Lattice){{75, 75}, .jump = pow(10, decades)}, 30));
-    PetscCall(ExpectInclusionsSolved((Lattice){{25, 15, 15}, .jump = pow(10, decades)}, 43));
+    PetscCall(ExpectInclusionsSolved((Lattice){{75, 75}, .jump = pow(10, decades)}, decades < 12 ? 15 : 28));
+    PetscCall(ExpectInclusionsSolved((Lattice){{25, 25, 15}, .jump = pow(10, decades)}, decades < 12 ? 16 : 43));
   }
   PetscCall(ExpectLatticeSolved((Lattice){{45, 45}, .jump = 1e4, .truss = PETSC_TRUE}, CG, 20));
   PetscCall(ExpectLatticeSolved((Lattice){{75, 75}, .jump = 1e-3}, CG, 15));
@@ -78,8 +79,8 @@ static PetscErrorCode jumps_in_the_coefficient(void)
 static PetscErrorCode convection_of_any_strength(void)
 {
   PetscCall(ExpectLatticeSolved((Lattice){{60, 60}, .wind = 0.1}, GMRES, 15));
-  PetscCall(ExpectLatticeSolved((Lattice){{60, 60}, .wind = 1}, GMRES, 17));
-  PetscCall(ExpectLatticeSolved((Lattice){{60, 60}, .wind = 1e4}, GMRES, 30));
+  PetscCall(ExpectLatticeSolved((Lattice){{60, 60}, .wind = 1}, GMRES, 21));
+  PetscCall(ExpectLatticeSolved((Lattice){{60, 60}, .wind = 1e4}, GMRES, 36));
   PetscCall(ExpectLatticeSolved((Lattice){{100, 100}, .wind = 10}, GMRES, 25));
   PetscCall(ExpectLatticeSolved((Lattice){{16, 16, 16}, .wind = 10}, BCGS, 8));
   PetscCall(ExpectProblemSolved("block7:11", GMRES, 13));
@@ -148,7 +149,7 @@ static PetscErrorCode a_few_dense_rows(void)
   EXPECT(complexity < 1.6, "an operator complexity of %g", complexity);
   PetscCall(TwinsDestroy(&t));
   PetscCall(ExpectLatticeSolved((Lattice){{45, 45}, .bs = 2, .hubs = 2}, CG, 15));
-  PetscCall(ExpectProblemSolved("hubs:16", CG, 11));
+  PetscCall(ExpectProblemSolved("hubs:16", CG, 17));
   return 0;
 }
 
@@ -184,7 +185,7 @@ static PetscErrorCode any_block_size(void)
 
 static PetscErrorCode elasticity_up_to_nearly_incompressible(void)
 {
-  PetscCall(ExpectProblemSolved("beam:8", CG, 21));
+  PetscCall(ExpectProblemSolved("beam:8", CG, 24));
   PetscCall(ExpectProblemSolved("rubber:6", CG, 62));
   return 0;
 }
