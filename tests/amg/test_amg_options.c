@@ -23,10 +23,10 @@ static PetscErrorCode more_smoothing_takes_fewer_iterations(void)
     char options[200], view[50];
 
     (void)snprintf(options, sizeof options, CG " -mg_levels_ksp_type chebyshev -mg_levels_ksp_max_it %d", steps[i]);
-    (void)snprintf(view, sizeof view, "degree %d,", steps[i]);
+    (void)snprintf(view, sizeof view, "degree %d with", steps[i]);
     PetscCall(IterationsWith(plate, options, view, (int)iterations - 1, &iterations));
   }
-  return IterationsWith(plate, CG " -mg_levels_ksp_max_it 16", "degree 16,", (int)iterations + 1, &iterations);
+  return IterationsWith(plate, CG " -mg_levels_ksp_max_it 16", "degree 16 with", (int)iterations + 1, &iterations);
 }
 
 static PetscErrorCode a_w_cycle_takes_fewer_iterations(void)
@@ -173,8 +173,8 @@ static PetscErrorCode bad_values_are_refused_and_change_nothing(void)
                {"pc_gpuamg_threshold", "1.5", "between 0 and"},
                {"pc_gpuamg_coarse_eq_limit", "0", "between 1 and"},
                {"pc_gpuamg_coarse_eq_limit", "100000", "dense matrix"},
-               {"mg_levels_ksp_max_it", "-3", "between 0 and"},
-               {"mg_levels_ksp_max_it", "1000", "between 0 and"},
+               {"mg_levels_ksp_max_it", "-3", "must lie between"},
+               {"mg_levels_ksp_max_it", "1000", "must lie between"},
                {"pc_gpuamg_precision", "half", "half"},
                {"pc_mg_cycle_type", "zigzag", "zigzag"},
                {"mg_levels_pc_type", "sor", "sor"},

@@ -61,7 +61,7 @@ static PetscErrorCode IterationOpen(Iteration *it, Device *device)
   const SymmetryReport symmetry = cholesky_inspect(device, &matrix, 1, false, 0);
   EXPECT(cholesky_analyse(&it->cholesky, device, &matrix, NULL), "the Cholesky factor does not fit");
   EXPECT(cholesky_compute(&it->cholesky, &matrix, &symmetry, pivoting).verdict == PIVOTS_PASSED, "the Cholesky factorization failed");
-  const AmgOptions options = {.threshold = 0.25, .coarsest_rows = 100, .visits = 1};
+  const AmgOptions options = {.threshold = 0.25, .coarsest_rows = 100, .steps = 2, .visits = 1};
   EXPECT(hierarchy_build(&it->hierarchy, device, &matrix, 1, (Modes){0}, &options).verdict == AMG_READY, "multigrid's set-up failed");
   hierarchy_prepare(&it->hierarchy, true);
   it->input = ARENA_NEW(&it->arena, Scalar, ROWS);
