@@ -161,7 +161,8 @@ static PetscErrorCode each_aggregate_is_connected(void)
   return OnEveryMatrix("", PETSC_FALSE);
 }
 
-/* In natural order a chain takes a round for each root, so most of this one is left to the second order. */
+/* In natural order a chain takes a round for each root, so most of this one is left to another order. That must
+   still pack the roots densely. */
 static PetscErrorCode a_long_chain_is_cut_into_short_pieces(void)
 {
   enum { NODES = 30000 };
@@ -169,10 +170,10 @@ static PetscErrorCode a_long_chain_is_cut_into_short_pieces(void)
 
   PetscCall(InsideLattice((Lattice){{NODES}}, "-pc_gpuamg_threshold 0", &in));
   PetscCall(ExpectConnected(in.h));
-  PetscCall(ExpectGreedy(in.h));
   Graph g = DownloadGraph(in.h, 0);
   int *sizes = HostZeros(&g);
 
+  EXPECT(g.count > 0.95 * NODES / 3, "only %d aggregates", g.count);
   for (int node = 0; node < NODES; node++) {
     EXPECT(g.aggregate[node] != NO_AGGREGATE, "node %d has no aggregate", node);
     sizes[g.aggregate[node]]++;

@@ -131,7 +131,7 @@ static PetscErrorCode cholesky(void)
   return 0;
 }
 
-/* The first lattice has a long row and outlasts the rounds of the natural order, and the truss has given modes. Each hierarchy gets new
+/* A hub has a long row, the truss has given modes, and the chain outlasts the rounds of the natural order. Each hierarchy gets new
    values, and is applied in both directions. */
 static PetscErrorCode multigrid(void)
 {
@@ -141,7 +141,8 @@ static PetscErrorCode multigrid(void)
   } cases[] = {{{{60, 55}, .hubs = 1, .jump = 100}, ""},
                {{{6, 5, 4}, .truss = PETSC_TRUE}, "-pc_gpuamg_precision double"},
                {{{12, 11}, .bs = 2, .wind = 1}, "-mg_levels_pc_type ilu -pc_gpuamg_coarse_eq_limit 20"},
-               {{{6, 5}, .bs = 10}, "-pc_mg_cycle_type w -pc_gpuamg_coarse_eq_limit 30"}};
+               {{{6, 5}, .bs = 10}, "-pc_mg_cycle_type w -pc_gpuamg_coarse_eq_limit 30"},
+               {{{400}}, ""}};
 
   PetscCall(GpuaijInitializePackage());
   for (int i = 0; i < COUNT(cases); i++) {
