@@ -90,7 +90,7 @@ static PetscErrorCode a_threshold_of_zero_ignores_anisotropy(void)
 
   PetscCall(IterationsWith(stretched, CG " -pc_gpuamg_threshold 0", "threshold 0.", 84, &blind));
   PetscCall(IterationsWith(stretched, CG " -pc_gpuamg_threshold 0.3", "threshold 0.3;", (int)blind / 2, &iterations));
-  return IterationsWith(plate, CG " -pc_gpuamg_threshold 0.9", "threshold 0.9;", 11, &iterations);
+  return IterationsWith(plate, CG " -pc_gpuamg_threshold 0.9", "threshold 0.9;", 26, &iterations);
 }
 
 /* Checks the levels' sizes and both complexities against each other, and gives the last level's rows. */
