@@ -16,6 +16,9 @@ target_link_libraries(gpuaij-bench PRIVATE problems matrix_market)
 add_executable(gpuaij-bench-communication communication.c)
 target_link_libraries(gpuaij-bench-communication PRIVATE problems)
 
+add_executable(gpuaij-bench-products products.c)
+target_link_libraries(gpuaij-bench-products PRIVATE problems)
+
 add_executable(gpuaij-bench-arrays arrays.c)
 target_link_libraries(gpuaij-bench-arrays PRIVATE problems gpuaij)
 

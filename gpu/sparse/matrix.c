@@ -18,12 +18,23 @@ Matrix matrix_new(Arena *arena, Pattern pattern, int bs, Storage storage)
 
 Pattern matrix_pattern(Arena *arena, const Matrix *matrix, int bs)
 {
-  return bs == matrix->bs ? matrix->pattern : pattern_rebuild(arena, &matrix->pattern, (Rebuild){.split = matrix->bs, .merge = bs});
+  const Rebuild how = {.split = matrix->bs / bs, .merge = bs / matrix->bs};
+  return bs == matrix->bs ? matrix->pattern : pattern_rebuild(arena, &matrix->pattern, how);
 }
 
 void matrix_gather(Device *device, const Matrix *to, const Matrix *from, Lookup lookup)
 {
   DEVICE_LAUNCH(device, gather_values, to->pattern.rows, pattern_lanes(&to->pattern, to->bs), &(GatherTask){*to, *from, lookup});
+}
+
+void matrix_diagonal(Device *device, const Matrix *matrix, Scalar *diagonal)
+{
+  Arena scratch = {.device = device};
+  const int rows = matrix->pattern.rows * matrix->bs;
+  int *counting = indices_compose(&scratch, NULL, NULL, rows + 1);
+  const Matrix to = {.pattern = {rows, rows, rows, counting, counting}, .bs = 1, .values = diagonal};
+  matrix_gather(device, &to, matrix, (Lookup){.zeros = true});
+  arena_release(&scratch);
 }
 
 void matrix_narrow(Device *device, Matrix *to, const Matrix *from)

@@ -28,28 +28,33 @@ static void choose_blocks(Mirror *mirror)
   }
 }
 
-void mirror_set_pattern(Mirror *mirror, Device *device, const HostPattern *host)
+/* Completes a mirror that has only its arena, in which the host's pattern lies. */
+static void arrange(Mirror *mirror, Pattern pattern, int unit, int bs, Reading reading)
 {
-  mirror_free(mirror);
   Arena *arena = &mirror->arena;
-  arena->device = device;
   mirror->checksum = ARENA_NEW(arena, unsigned long long, 1);
-  mirror->reading = host->reading;
-  mirror->declared_bs = host->bs;
+  mirror->reading = reading;
+  mirror->declared_bs = bs;
   Matrix *stored = &mirror->stored;
-  *stored = (Matrix){.pattern = pattern_upload(arena, host->rows, host->cols, host->rowptr, host->colidx), .bs = host->unit};
-  stored->column_major = host->unit > 1;
+  *stored = (Matrix){.pattern = pattern, .bs = unit, .column_major = unit > 1};
   mirror->host_scalars = matrix_scalars(stored);
 
-  if (host->reading != READ_WHOLE) {
+  if (reading != READ_WHOLE) {
     const Rebuild whole = {.keep = KEEP_UPPER_AND_DIAGONAL, .emit = EMIT_BOTH};
-    mirror->matrix = matrix_new(arena, pattern_rebuild(arena, &stored->pattern, whole), host->unit, STORE_DOUBLE);
-  } else if (host->bs > host->unit && stored->pattern.entries > 0) {
+    mirror->matrix = matrix_new(arena, pattern_rebuild(arena, &stored->pattern, whole), unit, STORE_DOUBLE);
+  } else if (bs > unit && stored->pattern.entries > 0) {
     choose_blocks(mirror);
   }
   if (mirror->matrix.bs) return;
-  mirror->matrix = matrix_new(arena, stored->pattern, host->unit, STORE_DOUBLE);
+  mirror->matrix = matrix_new(arena, stored->pattern, unit, STORE_DOUBLE);
   if (!stored->column_major) stored->pattern = (Pattern){0};
+}
+
+void mirror_set_pattern(Mirror *mirror, Device *device, const HostPattern *host)
+{
+  mirror_free(mirror);
+  mirror->arena.device = device;
+  arrange(mirror, pattern_upload(&mirror->arena, host->rows, host->cols, host->rowptr, host->colidx), host->unit, host->bs, host->reading);
 }
 
 /* Enough teams to fill a large GPU once. More would be slower, since each lane ends with an atomic addition to the same word. */
@@ -108,6 +113,18 @@ void mirror_set_values(Mirror *mirror, const Scalar *host_values)
   Arena scratch = {.device = device};
   Scalar *values = mirror_open_values(mirror, &scratch, false);
   device_upload(device, values, host_values, mirror_host_bytes(mirror));
+  mirror_close_values(mirror, values);
+  arena_release(&scratch);
+}
+
+void mirror_set_zeros(Mirror *mirror, Device *device, const Pattern *from, Rebuild how, int bs)
+{
+  Arena scratch = {.device = device};
+  mirror_free(mirror);
+  mirror->arena.device = device;
+  arrange(mirror, pattern_rebuild(&mirror->arena, from, how), 1, bs, READ_WHOLE);
+  Scalar *values = mirror_open_values(mirror, &scratch, false);
+  device_fill(device, values, 0, mirror_host_bytes(mirror));
   mirror_close_values(mirror, values);
   arena_release(&scratch);
 }

@@ -47,6 +47,10 @@ uint64_t mirror_checksum(const Mirror *mirror);
 /* Makes mirror->matrix from a dense array. The caller then copies it to a host AIJ matrix without blocks. */
 void mirror_set_dense(Mirror *mirror, Device *device, const Dense *dense);
 
+/* Makes a mirror of zeros, whose scalar pattern is `from` rebuilt. The caller then copies it to a host AIJ matrix with the block size bs.
+ */
+void mirror_set_zeros(Mirror *mirror, Device *device, const Pattern *from, Rebuild how, int bs);
+
 /* Planned on first use, so that a mirror that only feeds a factorization pays nothing for it. */
 const Product *mirror_product(Mirror *mirror, bool transposed);
 

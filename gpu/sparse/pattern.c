@@ -82,6 +82,13 @@ Pattern pattern_symmetrize(Arena *arena, const Pattern *pattern)
   return asymmetric ? pattern_rebuild(arena, pattern, (Rebuild){.emit = EMIT_BOTH}) : *pattern;
 }
 
+bool pattern_contains(Arena *scratch, const Pattern *whole, const Pattern *part)
+{
+  const ContainsTask task = {*whole, *part, arena_zero_ints(scratch, 1)};
+  DEVICE_LAUNCH(scratch->device, find_missing, part->rows, pattern_lanes(part, 1), &task);
+  return !device_read_int(scratch->device, task.found);
+}
+
 int *pattern_levels(Arena *arena, const Pattern *graph)
 {
   const LevelTask task = {{.results = ARENA_NEW(arena, int, graph->rows)}, *graph};

@@ -10,6 +10,9 @@ void pattern_free(Arena *arena, Pattern *pattern);
 /* The pattern itself if it is symmetric, or else its union with its transpose. */
 Pattern pattern_symmetrize(Arena *arena, const Pattern *pattern);
 
+/* Whether `whole` has every entry of `part`, which has as many rows. */
+bool pattern_contains(Arena *scratch, const Pattern *whole, const Pattern *part);
+
 /* The level of each row of a symmetric pattern: 0 without earlier neighbours, and otherwise one more than the highest of theirs. */
 int *pattern_levels(Arena *arena, const Pattern *graph);
 

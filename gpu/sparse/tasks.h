@@ -40,6 +40,12 @@ DECLARE_ROW_KERNEL(list_windows, PatternTask);
 DECLARE_ROW_KERNEL(mark_repeats, PatternTask);
 DECLARE_ROW_KERNEL(measure_runs, PatternTask);
 
+typedef struct {
+  Pattern whole, part;
+  int *found; /* starts as zero, and is set if the whole lacks an entry of the part */
+} ContainsTask;
+DECLARE_ROW_KERNEL(find_missing, ContainsTask);
+
 /* In a product, a row that is too long for one team is cut into segments. Warps sum the segments separately, and the segments' sums are
    then added in order. */
 typedef struct {
@@ -84,6 +90,7 @@ DECLARE_ROW_KERNEL(list_long_rows, LongRowsTask);
 typedef struct {
   const int *row_perm, *col_perm; /* for each block row and column of the target, its number in the source; or NULL */
   bool transposed;
+  bool zeros; /* an entry that the source lacks is a plain zero, and not padding */
   Reading reading;
 } Lookup;
 

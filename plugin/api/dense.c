@@ -1,28 +1,6 @@
 /* Matrices from dense arrays. The device makes the CSR, and the host gets a copy of that. */
 #include "arguments.h"
-#include "plugin/mat/mirror.h"
-
-/* With a 64-bit PetscInt the ints are widened in place, last first, so that none is overwritten before it is read. */
-static void DownloadIndices(Device *device, PetscInt host[], const int *indices, size_t count)
-{
-  device_download(device, host, indices, sizeof(int) * count);
-  for (size_t k = count; sizeof(PetscInt) > sizeof(int) && k-- > 0;) {
-    int index;
-
-    memcpy(&index, (const char *)host + sizeof index * k, sizeof index);
-    host[k] = index;
-  }
-}
-
-static void DownloadEntries(const void *context, PetscInt colidx[], PetscScalar values[])
-{
-  const Mirror *mirror = context;
-
-  ask_for_huge_pages(colidx, sizeof *colidx * mirror->host_scalars);
-  ask_for_huge_pages(values, sizeof *values * mirror->host_scalars);
-  DownloadIndices(mirror->arena.device, colidx, mirror->matrix.pattern.colidx, mirror->host_scalars);
-  device_download(mirror->arena.device, values, mirror->matrix.values, sizeof(Scalar) * mirror->host_scalars);
-}
+#include "plugin/mat/download.h"
 
 static PetscErrorCode Convert(Raw raw, GpuaijOrder order, const Sizes *s, PetscReal tolerance, Mirror *mirror)
 {
@@ -42,19 +20,6 @@ static PetscErrorCode Convert(Raw raw, GpuaijOrder order, const Sizes *s, PetscR
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-/* Overwrites the row pointers with the rows' lengths. */
-static PetscErrorCode FillSequential(Mat A, Mirror *mirror, PetscInt rowptr[])
-{
-  PetscFunctionBegin;
-  for (PetscInt row = 0; row < mirror->matrix.pattern.rows; row++) rowptr[row] = rowptr[row + 1] - rowptr[row];
-  PetscCall(MatSeqAIJFillInPlace(A, rowptr, DownloadEntries, mirror));
-  PetscCall(DeviceCheck(PETSC_COMM_SELF, "reading a dense array"));
-  PetscCall(MatAssemblyBegin(A, MAT_FINAL_ASSEMBLY));
-  PetscCall(MatAssemblyEnd(A, MAT_FINAL_ASSEMBLY));
-  PetscCall(MatMirrorAdopt(A, mirror));
-  PetscFunctionReturn(PETSC_SUCCESS);
-}
-
 /* On one rank the device's CSR becomes the mirror. On several the matrix is split into two blocks, and mirrored anew. */
 static PetscErrorCode Create(MPI_Comm comm, const Sizes *s, Mirror *mirror, Arena *scratch, Mat *A)
 {
@@ -62,13 +27,16 @@ static PetscErrorCode Create(MPI_Comm comm, const Sizes *s, Mirror *mirror, Aren
 
   PetscFunctionBegin;
   PetscCallMPI(MPI_Comm_size(comm, &ranks));
-  PetscInt *rowptr = ARENA_HOST(scratch, PetscInt, s->m + 1), *colidx = ARENA_HOST(scratch, PetscInt, ranks > 1 ? mirror->host_scalars : 0);
-  PetscScalar *values = ARENA_HOST(scratch, PetscScalar, ranks > 1 ? mirror->host_scalars : 0);
-  if (values) DownloadIndices(scratch->device, rowptr, mirror->matrix.pattern.rowptr, (size_t)s->m + 1);
-  if (values && ranks > 1) DownloadEntries(mirror, colidx, values);
+  const size_t pointers = ranks > 1 ? (size_t)s->m + 1 : 0, entries = ranks > 1 ? mirror->host_scalars : 0;
+  PetscInt *rowptr = ARENA_HOST(scratch, PetscInt, pointers), *colidx = ARENA_HOST(scratch, PetscInt, entries);
+  PetscScalar *values = ARENA_HOST(scratch, PetscScalar, entries);
+  if (values && ranks > 1) {
+    DownloadIndices(scratch->device, rowptr, mirror->matrix.pattern.rowptr, pointers);
+    DownloadEntries(scratch->device, &mirror->matrix, colidx, values);
+  }
   PetscCall(DeviceCheck(comm, "reading a dense array"));
   PetscCall(MatCreateEmpty(comm, s, A));
-  PetscCall(ranks > 1 ? MatMPIAIJSetPreallocationCSR(*A, rowptr, colidx, values) : FillSequential(*A, mirror, rowptr));
+  PetscCall(ranks > 1 ? MatMPIAIJSetPreallocationCSR(*A, rowptr, colidx, values) : MatDownload(*A, mirror, "reading a dense array"));
   PetscCall(MatSetOption(*A, MAT_NEW_NONZERO_LOCATIONS, PETSC_TRUE));
   PetscFunctionReturn(PETSC_SUCCESS);
 }

@@ -171,6 +171,14 @@ PetscErrorCode MatMirrorGet(Mat A, MatMirror **found)
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+PetscErrorCode MatMirrorGetPattern(Mat A, MatMirror **found)
+{
+  PetscFunctionBegin;
+  PetscCall(MatMirrorFindBlock(A, A, found));
+  PetscCall(UpdatePattern(A, *found));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
 PetscErrorCode MatMirrorCompareBlock(Mat parent, Mat block)
 {
   MatMirror *mirror;
@@ -252,6 +260,8 @@ PetscErrorCode MatMirrorAdopt(Mat A, Mirror *gpu)
   mirror->gpu = *gpu;
   *gpu = (Mirror){0};
   mirror->pattern_version = mirror->values_version = NewVersion();
+  mirror->fingerprint = 0;
+  mirror->untracked = PETSC_FALSE;
   PetscCall(MatGetHostShape(A, &mirror->shape));
   PetscCall(GetIndexChecksum(A, &mirror->shape, &mirror->index_checksum));
   PetscCall(MatCountRetrievedValues(A));

@@ -52,6 +52,9 @@ PetscErrorCode MatMirrorDrop(Mat A);
 /* The mirror, up to date as far as the key and the sample tell. */
 PetscErrorCode MatMirrorGet(Mat A, MatMirror **found);
 
+/* The mirror with its pattern up to date, for a caller that will replace the values. */
+PetscErrorCode MatMirrorGetPattern(Mat A, MatMirror **found);
+
 /* Compares all the values with the host's, so that the next MatMirrorGet() is exact. -gpuaij_trust_states limits that to untracked
    matrices. */
 PetscErrorCode MatMirrorCompareBlock(Mat parent, Mat block);
@@ -73,5 +76,5 @@ PetscErrorCode MatMirrorCompareEnd(MatMirror *mirror, Checksum *host);
 PetscErrorCode MatMirrorOpenValues(Mat parent, Mat block, PetscBool keep, Arena *scratch, MatMirror **found, Scalar **values);
 PetscErrorCode MatMirrorCloseValues(Mat block, MatMirror *mirror, Scalar *values);
 
-/* Moves `gpu` into the mirror of a new sequential AIJ matrix, which has been copied from it. */
+/* Moves `gpu` into the mirror of a sequential AIJ matrix, which has just been copied from it. */
 PetscErrorCode MatMirrorAdopt(Mat A, Mirror *gpu);

@@ -1,6 +1,7 @@
 /* The products of a gpuaij matrix. */
 #include "product.h"
 #include "operator.h"
+#include "sparse_product.h"
 #include "plugin/sys/array.h"
 #include "plugin/sys/tricks/plain_aij.h"
 
@@ -109,27 +110,32 @@ static PetscErrorCode MatProductSymbolic_AIJGPU_Dense(Mat C)
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-/* PETSc finds a product by a function whose name lists the exact types of the operands, and calls this function only as a last resort.
-   So the search is repeated with plain AIJ in place of gpuaij. The other operands' own last resorts come next, since PETSc skips them once
-   it has found ours. */
+/* PETSc finds a product by the operation that all the operands share, or else by a function whose name lists their exact types. It calls
+   this function as that shared operation, or as a last resort. So the search is repeated with plain AIJ in place of gpuaij. The other
+   operands' own last resorts come next, since PETSc skips them once it has found ours. */
 PetscErrorCode MatProductSetFromOptions_AIJGPU(Mat C)
 {
   const Mat_Product *product = C->product;
   const Mat operands[] = {product->A, product->B, product->type == MATPRODUCT_ABC ? product->C : NULL};
   char name[256] = "MatProductSetFromOptions";
   const char *const names[] = {name, "MatProductSetFromOptions_anytype_C"};
-  PetscBool dense, ours;
+  PetscErrorCode (*const plain)(Mat) = PlainAIJGet(PETSC_FALSE)->ops.productsetfromoptions;
+  PetscBool dense, ours, all_share = PETSC_TRUE;
 
   PetscFunctionBegin;
+  PetscCall(MatProductSetFromOptions_SeqAIJGPU_Sparse(C));
   PetscCall(MatIsDense(product->B, &dense));
   for (int i = 0; i < 3 && operands[i]; i++) {
     PetscCall(PetscObjectTypeCompareAny((PetscObject)operands[i], &ours, MATSEQAIJGPU, MATMPIAIJGPU, ""));
     if (i == 0 && ours && dense && (product->type == MATPRODUCT_AB || product->type == MATPRODUCT_AtB))
       C->ops->productsymbolic = MatProductSymbolic_AIJGPU_Dense;
+    if (operands[i]->ops->productsetfromoptions != plain && operands[i]->ops->productsetfromoptions != MatProductSetFromOptions_AIJGPU)
+      all_share = PETSC_FALSE;
     PetscCall(PetscStrlcat(name, "_", sizeof name));
     PetscCall(PetscStrlcat(name, ours ? PlainAIJOf(operands[i])->type : ((PetscObject)operands[i])->type_name, sizeof name));
   }
   PetscCall(PetscStrlcat(name, "_C", sizeof name));
+  if (all_share && !C->ops->productsymbolic) PetscCall(plain(C));
   for (int n = 0; n < 2; n++)
     for (int i = 0; i < 3 && operands[i] && !C->ops->productsymbolic; i++) {
       PetscErrorCode (*set_up)(Mat);

@@ -4,6 +4,7 @@
 #include "assembly.h"
 #include "baij.h"
 #include "convert.h"
+#include "diagonal.h"
 #include "operator.h"
 #include "product.h"
 #include "plugin/sys/tricks/plain_aij.h"
@@ -202,6 +203,8 @@ static PetscErrorCode MatSetOperations(Mat A, PetscBool parallel, PetscBool ours
   EXCHANGE(destroy, parallel ? MatDestroy_MPIAIJGPU : MatDestroy_SeqAIJGPU);
   EXCHANGE(convert, MatConvert_AIJGPU);
   EXCHANGE(convertfrom, MatConvertFrom_AIJGPU);
+  if (!parallel) EXCHANGE(productsetfromoptions, MatProductSetFromOptions_AIJGPU);
+  if (!parallel) EXCHANGE(getdiagonal, MatGetDiagonal_SeqAIJGPU);
   if (parallel) EXCHANGE(getdiagonalblock, MatGetDiagonalBlock_MPIAIJGPU);
   if (parallel) EXCHANGE(createsubmatrix, MatCreateSubMatrix_MPIAIJGPU);
   if (refuses_orderings) EXCHANGE(getrowij, MatGetRowIJ_MPIAIJGPU);
@@ -265,6 +268,7 @@ static PetscErrorCode Create(Mat A, MatType base)
 + -mat_type gpuaij                - sets the type during `MatSetFromOptions()`; aijgpu is another name for it
 . -dm_mat_type gpuaij             - sets the type of the matrices that a `DM` makes
 . -gpuaij_device <auto,cuda,host> - where the work runs
+. -mat_product_algorithm_backend_cpu - leaves products of sparse matrices to PETSc's own code on the host
 - -gpuaij_trust_states            - promises that the program raises a matrix's state whenever it writes to PETSc's arrays
 
   Level: beginner
@@ -272,8 +276,8 @@ static PetscErrorCode Create(Mat A, MatType base)
   Notes:
   The type is `MATSEQAIJGPU` on one rank, and `MATMPIAIJGPU` on several. It also takes the preallocation calls of `MATBAIJ`.
 
-  Products with vectors and dense matrices, and `MatSetValuesCOO()`, run on the GPU. Every other operation is that of `MATAIJ`, and the
-  GPU's copy follows whatever it changes.
+  Products with vectors and dense matrices, products of sequential sparse matrices, and `MatSetValuesCOO()` run on the GPU. Every other
+  operation is that of `MATAIJ`, and the GPU's copy follows whatever it changes.
 
 .seealso: `Mat`, `MATSEQAIJGPU`, `MATMPIAIJGPU`, `MATAIJ`, `MatCreateGpuaijFromCSR()`, `PCGPUILU`
 M*/

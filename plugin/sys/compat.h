@@ -37,6 +37,13 @@ typedef void **DestroyContext;
 typedef void *DestroyContext;
 #endif
 
+/* From 3.25, the destructor of a product's data gets the address of the pointer. */
+#if PETSC_VERSION_LT(3, 25, 0)
+  #define DESTROYED_PRODUCT_DATA(context) (context)
+#else
+  #define DESTROYED_PRODUCT_DATA(context) (*(void **)(context))
+#endif
+
 #if PETSC_VERSION_GE(3, 24, 0)
   #define SET_MAT_APPLY_TRANSPOSE(pc, function) ((pc)->ops->matapplytranspose = (function))
 #else

@@ -54,7 +54,7 @@ PetscErrorCode DeviceInitialize(void)
       [EVENT_ANALYSE] = "GpuaijAnalyse",   [EVENT_FACTOR] = "GpuaijFactor",       [EVENT_SWEEP] = "GpuaijSweep",
       [EVENT_COLOR] = "GpuaijColor",       [EVENT_VECTOR_PASS] = "GpuaijVecPass", [EVENT_VECTOR_IN] = "GpuaijVecIn",
       [EVENT_VECTOR_OUT] = "GpuaijVecOut", [EVENT_ASSEMBLE] = "GpuaijAssemble",   [EVENT_DENSE] = "GpuaijFromDense",
-      [EVENT_COMPARE] = "GpuaijCompare"};
+      [EVENT_COMPARE] = "GpuaijCompare",   [EVENT_SYMBOLIC] = "GpuaijMatMatSym",  [EVENT_NUMERIC] = "GpuaijMatMatNum"};
   PetscInt choice = CHOOSE_AUTO;
 
   PetscFunctionBegin;

@@ -8,3 +8,5 @@ add_host_runs(bench_unfit_files RANKS 1 RAISES_ERRORS
               EXPECT "absent.mtx \\|[^\n]*Cannot read.*skew.mtx [^\n]* gpuilu [^\n]*PIVOT.*reservoir:4 [^\n]*speed-up"
               COMMAND ${one_thread} @RANKS@ $<TARGET_FILE:gpuaij-bench> ${load} -suite cpu
               -problems ./absent.mtx,${PROJECT_SOURCE_DIR}/tests/tools/corpus/skew.mtx,reservoir:4)
+add_host_runs(bench_products RANKS 1 EXPECT "block27:6 \\| gpuaij .*block27:6 \\| aij "
+              COMMAND ${one_thread} @RANKS@ $<TARGET_FILE:gpuaij-bench-products> ${load} -problems block27:6 -types gpuaij,aij)

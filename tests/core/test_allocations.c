@@ -64,6 +64,32 @@ static PetscErrorCode Multiply(Objects *o)
   return 0;
 }
 
+static PetscErrorCode MultiplySparse(Objects *o)
+{
+  PetscCall(MatDestroy(&o->made));
+  PetscCall(MatPtAP(o->t.G, o->t.G, MAT_INITIAL_MATRIX, PETSC_DEFAULT, &o->made));
+  PetscCall(MatMult(o->made, o->b, o->x));
+  return 0;
+}
+
+/* A new entry gives the reused product another pattern. After a failure it is formed again in the same matrix. */
+static PetscErrorCode MultiplySparseAgain(Objects *o)
+{
+  if (!o->made) {
+    const int countdown = watch.countdown;
+
+    watch.countdown = 0;
+    PetscCall(MatPtAP(o->t.G, o->t.G, MAT_INITIAL_MATRIX, PETSC_DEFAULT, &o->made));
+    PetscCall(MatSetOption(o->t.G, MAT_NEW_NONZERO_LOCATIONS, PETSC_TRUE));
+    PetscCall(SetEntry(o->t.G, 0, 30, 1));
+    PetscCall(Assemble(o->t.G));
+    watch.countdown = countdown;
+  }
+  PetscCall(MatPtAP(o->t.G, o->t.G, MAT_REUSE_MATRIX, PETSC_DEFAULT, &o->made));
+  PetscCall(MatMult(o->made, o->b, o->x));
+  return 0;
+}
+
 static PetscErrorCode Precondition(Objects *o)
 {
   PetscCall(PCSetUp(PCOf(o->t.ksp)));
@@ -209,6 +235,15 @@ static PetscErrorCode in_products(void)
   return 0;
 }
 
+static PetscErrorCode in_products_of_sparse_matrices(void)
+{
+  SKIP_UNLESS(ranks == 1, "parallel products run on the host");
+  PetscCall(FailEachAllocation((Work){MultiplySparse, {.bs = 2, .band = 1}}));
+  PetscCall(FailEachAllocation((Work){MultiplySparse, {.bs = 3, .holes = 0.05}}));
+  PetscCall(FailEachAllocation((Work){MultiplySparseAgain, {.band = 1}}));
+  return 0;
+}
+
 static PetscErrorCode in_incomplete_factors(void)
 {
   PetscCall(FailEachAllocation((Work){Precondition, .options = "-pc_type gpuilu"}));
@@ -308,5 +343,6 @@ static PetscErrorCode a_second_solve_allocates_nothing(void)
   return 0;
 }
 
-MAIN(CASE(in_products), CASE(in_incomplete_factors), CASE(in_cholesky), CASE(in_krylov_methods), CASE(in_petscs_krylov_methods),
-     CASE(in_colouring), CASE(in_assembly), CASE(applications_allocate_nothing), CASE(a_second_solve_allocates_nothing))
+MAIN(CASE(in_products), CASE(in_products_of_sparse_matrices), CASE(in_incomplete_factors), CASE(in_cholesky), CASE(in_krylov_methods),
+     CASE(in_petscs_krylov_methods), CASE(in_colouring), CASE(in_assembly), CASE(applications_allocate_nothing),
+     CASE(a_second_solve_allocates_nothing))

@@ -1,6 +1,7 @@
 # The matrix type: its products, its assembly, and types that are set late or in odd orders.
 
 add_runs(product RANKS 1 2 3 4)
+add_runs(sparse_products RAISES_ERRORS)
 add_runs(type_changes RAISES_ERRORS)
 
 # The mirror follows every change of a matrix, and stands in only for PETSc's own product.

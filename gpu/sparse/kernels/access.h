@@ -88,8 +88,8 @@ ROW_FN Scalar look_up(const Matrix *from, const Lookup *lookup, int row, int col
   const bool reflected = lookup->reading != READ_WHOLE && col < row;
   const int i = reflected != lookup->transposed ? col : row, j = row + (col - i), bs = from->bs;
   const Block block = find_block(from, bs, i / bs, j / bs);
-  if (!block.found) return MAKE_SCALAR(-0.0, 0.0);
+  if (!block.found) return MAKE_SCALAR(lookup->zeros ? 0.0 : -0.0, 0.0);
   Scalar value = load_value(from, from->storage != STORE_DOUBLE, block.panel, block.offset + i % bs * block.down + j % bs * block.across);
-  if (!from->padded && is_padding(value)) value = MAKE_SCALAR(0.0, IMAG_PART(value));
+  if ((!from->padded || lookup->zeros) && is_padding(value)) value = MAKE_SCALAR(0.0, IMAG_PART(value));
   return reflected && lookup->reading == READ_HERMITIAN ? conjugate(value) : value;
 }

@@ -58,6 +58,14 @@ ROW_KERNEL(find_asymmetry, PatternTask, row)
     }
 }
 
+ROW_KERNEL(find_missing, ContainsTask, row)
+{
+  const Pattern *whole = &t->whole;
+  FOR_EACH_STRETCH (s, &t->part, row)
+    for (int k = s.begin + team.lane; k < s.end; k += team.size)
+      if (find(whole->colidx, whole->rowptr[s.row], whole->rowptr[s.row + 1], t->part.colidx[k]) < 0) post_int(t->found, 1);
+}
+
 /* A group's list of windows is a hash table. A window's place in it depends on timing, but the decoded columns do not. */
 enum { NO_WINDOW = -1, UNUSED_WINDOW = 0 };
 

@@ -52,7 +52,7 @@ PetscErrorCode MatSeqBAIJPeekValues(Mat A, PetscBool symmetric, const PetscScala
 }
 
 /* MatGetRowIJ() gives AIJ's own arrays, although as const. Under MAT_SORTED_FULL, setting a row to what it already holds only records the
-   row's length. */
+   row's length. That raises no nonzero state, and nor does preallocation in older releases. */
 PetscErrorCode MatSeqAIJFillInPlace(Mat A, const PetscInt lengths[], FillArrays *fill, const void *context)
 {
   const PetscInt *rowptr, *colidx;
@@ -62,6 +62,7 @@ PetscErrorCode MatSeqAIJFillInPlace(Mat A, const PetscInt lengths[], FillArrays 
 
   PetscFunctionBegin;
   PetscCall(MatSeqAIJSetPreallocation(A, 0, lengths));
+  A->nonzerostate++;
   PetscCall(MatSetOption(A, MAT_SORTED_FULL, PETSC_TRUE));
   PetscCall(MatGetRowIJ(A, 0, PETSC_FALSE, PETSC_FALSE, &rows, &rowptr, &colidx, &done));
   PetscCall(MatSeqAIJGetArray(A, &values));
