@@ -42,10 +42,11 @@ static PetscErrorCode ScaleOnDevice(Mat A, PetscReal factor, Vec x, Vec y)
   PetscFunctionReturn(0);
 }
 
-static PetscErrorCode SetUp(KSP ksp, PetscLogStage stage)
+static PetscErrorCode SetUp(KSP ksp, Mat A, PetscLogStage stage)
 {
   PetscFunctionBeginUser;
   PetscCall(PetscLogStagePush(stage));
+  PetscCall(KSPSetOperators(ksp, A, A));
   PetscCall(KSPSetUp(ksp));
   PetscCall(KSPSetUpOnBlocks(ksp));
   PetscCall(PetscLogStagePop());
@@ -80,7 +81,6 @@ static PetscErrorCode TimeMultigrid(Mat A, MatType type, PetscBool symmetric, Ve
   PetscCall(VecCopy(host_b, b));
   PetscCall(MatMult(A, b, r));
   PetscCall(KSPCreate(PETSC_COMM_WORLD, &ksp));
-  PetscCall(KSPSetOperators(ksp, A, A));
   PetscCall(KSPSetType(ksp, symmetric ? KSPCG : KSPBCGS));
   PetscCall(KSPSetNormType(ksp, KSP_NORM_UNPRECONDITIONED));
   PetscCall(KSPSetTolerances(ksp, 1e-8, 0, 1e30, 500));
@@ -90,10 +90,10 @@ static PetscErrorCode TimeMultigrid(Mat A, MatType type, PetscBool symmetric, Ve
   PetscCall(KSPSetFromOptions(ksp));
 
   const double start = Now();
-  PetscCall(SetUp(ksp, first));
+  PetscCall(SetUp(ksp, A, first));
   times->first = Now() - start;
-  TIME_BEST(times->host_values, ScaleOnHost(A, 1.5), SetUp(ksp, again));
-  TIME_BEST(times->device_values, ScaleOnDevice(A, 0.75, b, r), SetUp(ksp, again));
+  TIME_BEST(times->host_values, ScaleOnHost(A, 1.5), SetUp(ksp, A, again));
+  TIME_BEST(times->device_values, ScaleOnDevice(A, 0.75, b, r), SetUp(ksp, A, again));
   TIME_BEST(times->solve, VecZeroEntries(x), KSPSolve(ksp, b, x));
   PetscCall(KSPGetIterationNumber(ksp, &times->iterations));
   PetscCall(MatMult(A, x, r));

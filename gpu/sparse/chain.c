@@ -38,7 +38,7 @@ void chain_plan(Chain *chain, Device *device, const Operands *operands, int bs)
     if (operands->transposed[i]) chain->transposes[i] = pattern_rebuild(arena, &chain->patterns[i], (Rebuild){.emit = EMIT_TRANSPOSED});
   const Pattern *right = operand_pattern(chain, operands, operands->count - 1);
   for (int i = operands->count - 2; i >= 0; i--) {
-    chain->steps[i] = spgemm_symbolic(arena, operand_pattern(chain, operands, i), right, chain->bs);
+    chain->steps[i] = spgemm_symbolic(arena, operand_pattern(chain, operands, i), right, (SpgemmLimits){0});
     right = &chain->steps[i].pattern;
   }
 }

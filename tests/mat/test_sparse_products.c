@@ -182,6 +182,22 @@ static PetscErrorCode blocks_of_several_sizes_agree(void)
   return 0;
 }
 
+static PetscErrorCode CopyWithBlockSizes(Mat A, PetscInt row_bs, PetscInt col_bs, Mat *B)
+{
+  const PetscInt *rowptr, *colidx;
+  PetscScalar *values;
+  PetscInt rows, cols;
+  PetscMemType memory;
+
+  PetscCall(MatGetSize(A, &rows, &cols));
+  PetscCall(MatSeqAIJGetCSRAndMemType(A, &rowptr, &colidx, &values, &memory));
+  PetscCall(MatCreate(PETSC_COMM_WORLD, B));
+  PetscCall(MatSetSizes(*B, rows, cols, rows, cols));
+  PetscCall(MatSetBlockSizes(*B, row_bs, col_bs));
+  PetscCall(MatSetType(*B, MATSEQAIJ));
+  return MatSeqAIJSetPreallocationCSR(*B, rowptr, colidx, values);
+}
+
 /* B's entries come in blocks of `stored`, and it declares blocks of row_bs by col_bs. The first case is that of elasticity. */
 static PetscErrorCode operands_may_differ_in_block_size(void)
 {
@@ -198,9 +214,7 @@ static PetscErrorCode operands_may_differ_in_block_size(void)
 
     PetscCall(SetOperand(&p, 0, (Shape){.rows = ROWS / bs, .bs = bs, .per_row = 2}, "gpuaij"));
     PetscCall(RandomMatrix((Shape){.rows = ROWS / stored, .cols = COLS / stored, .bs = stored, .per_row = 1}, &entries));
-    PetscCall(MatCreateSeqAIJ(PETSC_COMM_WORLD, ROWS, COLS, COLS, NULL, &p.plain[1]));
-    PetscCall(MatSetBlockSizes(p.plain[1], cases[i / 2].row_bs, cases[i / 2].col_bs));
-    PetscCall(MatCopy(entries, p.plain[1], DIFFERENT_NONZERO_PATTERN));
+    PetscCall(CopyWithBlockSizes(entries, cases[i / 2].row_bs, cases[i / 2].col_bs, &p.plain[1]));
     PetscCall(MatDestroy(&entries));
     PetscCall(Twin(p.plain[1], "gpuaij", &p.ours[1]));
     PetscCall(CompareAndDestroy(&p));
@@ -381,14 +395,14 @@ static PetscErrorCode products_can_be_chained(void)
   return PairDestroy(&p);
 }
 
-/* PETSc unwraps the transpose. For a triple product it then forms two products of two. */
+/* PETSc unwraps the transpose, and asks for A^T B or A B^T. */
 static PetscErrorCode an_operand_may_be_a_virtual_transpose(void)
 {
   SKIP_UNLESS(ranks == 1, "this is PETSc's own code in parallel");
   for (int i = 0; i < 2; i++) {
     Pair p;
 
-    PetscCall(NewPair(i ? MATPRODUCT_ABC : MATPRODUCT_AB, (Shape){.rows = 50, .per_row = 2}, 50, 0, &p));
+    PetscCall(NewPair(MATPRODUCT_AB, (Shape){.rows = 50, .per_row = 2}, 50, 0, &p));
     Mat inner = p.ours[i];
     PetscCall(MatCreateTranspose(inner, &p.ours[i]));
     PetscCall(MatDestroy(&inner));
@@ -396,6 +410,80 @@ static PetscErrorCode an_operand_may_be_a_virtual_transpose(void)
     PetscCall(Form(p.type, p.plain, MAT_INITIAL_MATRIX));
     PetscCall(Form(p.type, p.ours, MAT_INITIAL_MATRIX));
     PetscCall(ExpectResult(&p));
+    PetscCall(PairDestroy(&p));
+  }
+  return 0;
+}
+
+static PetscErrorCode MultiplyByIdentity(Mat shell, Mat B, Mat C, void *data)
+{
+  (void)shell, (void)data;
+  return MatCopy(B, C, SAME_NONZERO_PATTERN);
+}
+
+static PetscErrorCode AnalyseIdentity(Mat shell, Mat B, Mat C, void **data)
+{
+  const PetscInt *rowptr, *colidx;
+  PetscScalar *values;
+  PetscMemType memory;
+
+  (void)shell, (void)data;
+  PetscCall(MatSeqAIJGetCSRAndMemType(B, &rowptr, &colidx, &values, &memory));
+  return MatSeqAIJSetPreallocationCSR(C, rowptr, colidx, values);
+}
+
+/* PETSc forms such a triple product as two products of two, of which the second has only sparse operands. */
+static PetscErrorCode a_triple_product_may_hold_a_shell(void)
+{
+  SKIP_UNLESS(ranks == 1, "this is PETSc's own code in parallel");
+  for (int middle = 0; middle < 2; middle++) {
+    Pair p;
+
+    PetscCall(NewPair(middle ? MATPRODUCT_ABC : MATPRODUCT_PtAP, (Shape){.rows = 50, .per_row = 2}, 50, 0, &p));
+    PetscCall(MatDestroy(&p.plain[middle]));
+    PetscCall(MatDestroy(&p.ours[middle]));
+    PetscCall(MatCreateSeqAIJ(PETSC_COMM_WORLD, 50, 50, 1, NULL, &p.plain[middle]));
+    PetscCall(Assemble(p.plain[middle]));
+    PetscCall(MatShift(p.plain[middle], 1));
+    PetscCall(MatCreateShell(PETSC_COMM_WORLD, 50, 50, 50, 50, NULL, &p.ours[middle]));
+    PetscCall(
+        MatShellSetMatProductOperation(p.ours[middle], MATPRODUCT_AB, AnalyseIdentity, MultiplyByIdentity, NULL, "seqaijgpu", "seqaijgpu"));
+    PetscCall(FormAndCompare(&p, MAT_INITIAL_MATRIX));
+    PetscCall(ScaleOperand(&p, middle + 1, 3));
+    PetscCall(FormAndCompare(&p, MAT_REUSE_MATRIX));
+    PetscCall(PairDestroy(&p));
+  }
+  return 0;
+}
+
+/* The option gives our type to the sequential matrices inside PETSc's parallel products too. */
+static PetscErrorCode parallel_products_agree_when_all_blocks_are_ours(void)
+{
+  const struct {
+    MatProductType type;
+    const char *option, *algorithm;
+  } cases[] = {{MATPRODUCT_PtAP, "-matptap_via", "nonscalable"},
+               {MATPRODUCT_PtAP, "-matptap_via", "scalable"},
+               {MATPRODUCT_AB, "-matmatmult_via", "seqmpi"},
+               {MATPRODUCT_AtB, "-mattransposematmult_via", "nonscalable"}};
+
+  SKIP_UNLESS(ranks > 1, "the products are sequential");
+  for (int i = 0; i < COUNT(cases); i++) {
+    Pair p, blocks_ours;
+
+    PetscCall(PetscOptionsSetValue(NULL, cases[i].option, cases[i].algorithm));
+    PetscCall(NewPair(cases[i].type, (Shape){.rows = 90, .per_row = 2}, 30, 0, &p));
+    PetscCall(PetscOptionsSetValue(NULL, "-mat_seqaij_type", "seqaijgpu"));
+    PetscCall(NewPair(cases[i].type, (Shape){.rows = 90, .per_row = 2}, 30, 0, &blocks_ours));
+    PetscCall(Form(p.type, blocks_ours.plain, MAT_INITIAL_MATRIX));
+    PetscCall(PetscOptionsClearValue(NULL, "-mat_seqaij_type"));
+    PetscCall(ScaleOperand(&p, 0, 3));
+    PetscCall(ScaleOperand(&blocks_ours, 0, 3));
+    PetscCall(Form(p.type, p.plain, MAT_INITIAL_MATRIX));
+    PetscCall(Form(p.type, blocks_ours.plain, MAT_REUSE_MATRIX));
+    PetscCall(ExpectSameEntries(blocks_ours.plain[RESULT], p.plain[RESULT], 1e-12));
+    PetscCall(PetscOptionsClearValue(NULL, cases[i].option));
+    PetscCall(PairDestroy(&blocks_ours));
     PetscCall(PairDestroy(&p));
   }
   return 0;
@@ -509,5 +597,6 @@ MAIN(CASE(square_and_rectangular_matrices_agree), CASE(an_operand_may_be_plain),
      CASE(blocks_of_several_sizes_agree), CASE(operands_may_differ_in_block_size), CASE(rows_of_every_length_agree),
      CASE(dense_rows_and_columns_agree), CASE(a_product_has_the_same_bits_each_time), CASE(an_uncounted_change_of_one_value_is_seen),
      CASE(reuse_takes_other_operands), CASE(reuse_follows_new_entries), CASE(the_diagonal_can_be_forced), CASE(products_can_be_chained),
-     CASE(an_operand_may_be_a_virtual_transpose), CASE(the_host_can_form_the_product), CASE(reuse_refuses_operands_that_do_not_fit),
-     CASE(the_diagonal_agrees), CASE(gamg_takes_as_many_iterations_as_on_plain_aij))
+     CASE(an_operand_may_be_a_virtual_transpose), CASE(a_triple_product_may_hold_a_shell),
+     CASE(parallel_products_agree_when_all_blocks_are_ours), CASE(the_host_can_form_the_product),
+     CASE(reuse_refuses_operands_that_do_not_fit), CASE(the_diagonal_agrees), CASE(gamg_takes_as_many_iterations_as_on_plain_aij))
