@@ -1,5 +1,6 @@
 /* Products of tiles with a few vectors: the arithmetic of a Cholesky solve. */
 #pragma once
+#include "gpu/backends/kernel.h"
 #include "tiles.cuh"
 
 /* A team of SUM_LANES lanes shares one row of the result, and each lane sums SUM_TERMS of its terms. Whether the product is with a tile or
@@ -16,11 +17,6 @@ typedef struct {
 ROW_FN Sums sums_init(int max_columns, Scalar *rows, int columns, bool adjoint)
 {
   return Sums{{}, {}, rows, max_columns, columns, adjoint};
-}
-
-ROW_FN Scalar fetch_scalar(const Scalar *from)
-{
-  return MAKE_SCALAR(FETCH((const double *)from), FETCH((const double *)from + 1));
 }
 
 /* The sweeps are bound by instructions as much as by memory, so a full tile has its own path, whose offsets are constants. Past the edge
