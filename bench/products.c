@@ -1,6 +1,6 @@
 static const char help[] = "Times GAMG's set-up, and products of sparse matrices with its finest prolongator, in milliseconds.\n"
                            "It runs on one rank, checks every answer, and prints a Markdown table.\n"
-                           "  -problems A,B  NAME[:EDGE[:BLOCK SIZE]][@ROWS] (default: diffusion7,diffusion27,block27)\n"
+                           "  -problems A,B  NAME[:EDGE[:BLOCK SIZE]][@ROWS] (default: diffusion7,diffusion27,block27,beam)\n"
                            "  -types A,B     matrix types (default: gpuaij,aijcusparse; without CUDA, gpuaij,aij)\n"
                            "GAMG takes its usual options. In -log_view, its set-up at new values has a stage for each type.\n\n";
 
@@ -154,6 +154,7 @@ static PetscErrorCode TimeProduct(MatProductType type, Mat A, Mat P, Product *ti
 
 static PetscErrorCode RunProblem(const char name[], char *const types[], PetscInt count)
 {
+  MatNullSpace modes;
   Problem problem;
   Mat host;
   Vec b;
@@ -164,12 +165,14 @@ static PetscErrorCode RunProblem(const char name[], char *const types[], PetscIn
   const PetscBool symmetric = (PetscBool)(problem.wind == 0);
   PetscCall(ProblemMatrix(&problem, &host));
   PetscCall(ProblemRightHandSide(host, 1, &b));
+  PetscCall(MatGetNearNullSpace(host, &modes));
   for (PetscInt i = 0; i < count; i++) {
     Product ap = {0}, ptap = {0};
     Multigrid gamg = {0};
     Mat A, P = NULL;
 
     PetscCall(MatConvert(host, types[i], MAT_INITIAL_MATRIX, &A));
+    PetscCall(MatSetNearNullSpace(A, modes));
     if (symmetric) PetscCall(MatSetOption(A, MAT_SPD, PETSC_TRUE));
     if (symmetric) PetscCall(MatSetOption(A, MAT_SPD_ETERNAL, PETSC_TRUE));
     PetscCall(TimeMultigrid(A, types[i], symmetric, b, &gamg, &P));
@@ -203,7 +206,7 @@ static PetscErrorCode GetNames(const char option[], char list[], size_t bytes, c
 
 int main(int argc, char **argv)
 {
-  char problem_list[512] = "diffusion7,diffusion27,block27", type_list[256], *problems[MOST_NAMES], *types[MOST_NAMES];
+  char problem_list[512] = "diffusion7,diffusion27,block27,beam", type_list[256], *problems[MOST_NAMES], *types[MOST_NAMES];
   PetscInt problem_count = 0, type_count = 0;
   PetscMPIInt ranks;
 
