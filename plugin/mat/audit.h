@@ -7,6 +7,6 @@
 typedef PetscErrorCode AuditedWork(void *context, PetscBool again);
 
 /* Collective. Does the work during an audit, and once more if the mirror turns out to have been stale. The work must report no outcome
-   to the user, and must raise any device error that the audit's start has left. The matrix is one for which MatIsOperator() holds, or
-   NULL to do the work unaudited. Audits of one matrix may be nested. */
+   to the user, and must raise any device error that the audit's start has left. The matrix is sequential AIJ or one for which
+   MatIsOperator() holds, or NULL to do the work unaudited. Audits may be nested, also those of one matrix. */
 PetscErrorCode MatAuditWork(Mat A, AuditedWork *work, void *context);

@@ -4,7 +4,10 @@
 #include "plugin/sys/array.h"
 #include "plugin/sys/tricks/plain_aij.h"
 
-/* The mirror serves if that takes no copy: the vector lives on the device, and the mirror already has the matrix's values. */
+/* The host reads a cache line of each row for the diagonal, on one thread. Comparing the mirror reads all the values, on several. */
+enum { CACHE_LINE_BYTES = 64 };
+
+/* The mirror serves if that is quicker: the vector lives on the device, and the mirror has the matrix's values and is cheap to compare. */
 static PetscErrorCode MirrorServes(Mat A, Vec diagonal, PetscBool *serves)
 {
   MatMirror *mirror;
@@ -16,9 +19,10 @@ static PetscErrorCode MirrorServes(Mat A, Vec diagonal, PetscBool *serves)
   if (*serves) PetscCall(MatIsMirrorable(A, serves));
   if (!*serves) PetscFunctionReturn(PETSC_SUCCESS);
   PetscCall(VecGetLocalSize(diagonal, &rows));
-  PetscCall(MatMirrorCompareBlock(A, A));
-  PetscCall(MatMirrorFind(A, &mirror));
+  PetscCall(MatMirrorFindBlock(A, A, &mirror));
   *serves = (PetscBool)(rows == A->rmap->n && mirror->values != VALUES_STALE);
+  if (*serves && (mirror->untracked || mirror->values == VALUES_ASSEMBLED || !DeviceTrustsStates()))
+    *serves = (PetscBool)(mirror_host_bytes(&mirror->gpu) / mirror->gpu.arena.device->threads <= (size_t)rows * CACHE_LINE_BYTES);
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -33,11 +37,12 @@ PetscErrorCode MatGetDiagonal_SeqAIJGPU(Mat A, Vec diagonal)
   PetscCall(MirrorServes(A, diagonal, &serves));
   if (serves) {
     PetscCall(DeviceGet(&device));
+    PetscCall(MatMirrorCompareBlock(A, A));
     PetscCall(MatMirrorGet(A, &mirror));
     PetscCall(ArrayOpen((PetscObject)diagonal, ACCESS_WRITE, 0, &out));
     matrix_diagonal(device, &mirror->gpu.matrix, out.device.values);
     PetscCall(ArrayClose(&out));
+    PetscCall(DeviceCheck(PETSC_COMM_SELF, "reading the diagonal"));
   } else PetscCall(PlainAIJOf(A)->ops.getdiagonal(A, diagonal));
-  PetscCall(DeviceCheck(PETSC_COMM_SELF, "reading the diagonal"));
   PetscFunctionReturn(PETSC_SUCCESS);
 }

@@ -1,6 +1,7 @@
 /* Products of sequential sparse matrices on the device. The symbolic phase gives the result its pattern, on the host and in its mirror. The
    numeric phase writes the values to that mirror, and copies them to the host before it returns. */
 #include "sparse_product.h"
+#include "audit.h"
 #include "download.h"
 #include "gpu/sparse/chain.h"
 
@@ -122,8 +123,8 @@ static PetscErrorCode GetCommonBlockSize(const Formula *formula, PetscInt *commo
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-/* Brings the operands' mirrors up to date, and plans anew if one of them has another pattern. `exact` has all their values compared. */
-static PetscErrorCode Prepare(const Formula *formula, Mat C, PetscBool exact, Operands *operands)
+/* Brings the operands' mirrors up to date, and plans anew if one of them has another pattern. */
+static PetscErrorCode Prepare(const Formula *formula, Mat C, Operands *operands)
 {
   ProductPlan *plan = C->product->data;
   PetscInt64 versions[MOST_OPERANDS] = {0};
@@ -131,15 +132,12 @@ static PetscErrorCode Prepare(const Formula *formula, Mat C, PetscBool exact, Op
   PetscInt bs;
 
   PetscFunctionBegin;
-  PetscCall(CheckOperands(formula, C));
   PetscCall(DeviceGet(&device));
   operands->count = formula->count;
   for (int i = 0; i < formula->count; i++) {
-    Mat A = formula->mats[i];
     MatMirror *mirror;
 
-    if (exact && (i == 0 || A != formula->mats[0])) PetscCall(MatMirrorCompareBlock(A, A));
-    PetscCall(MatMirrorGet(A, &mirror));
+    PetscCall(MatMirrorGet(formula->mats[i], &mirror));
     PetscCall(DeviceCheck(PETSC_COMM_SELF, "mirroring a matrix"));
     operands->mirrors[i] = &mirror->gpu;
     operands->transposed[i] = formula->transposed[i];
@@ -205,35 +203,60 @@ static PetscErrorCode FitPattern(Mat C)
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static PetscErrorCode Multiply(const Chain *chain, const Operands *operands, Mat C, Arena *scratch)
+static PetscErrorCode Multiply(const Formula *formula, Mat C, Arena *scratch)
 {
+  const ProductPlan *plan = C->product->data;
+  Operands operands;
   MatMirror *mirror;
   Scalar *values;
 
   PetscFunctionBegin;
+  PetscCall(Prepare(formula, C, &operands));
+  PetscCall(FitPattern(C));
   PetscCall(MatMirrorOpenValues(C, C, PETSC_FALSE, scratch, &mirror, &values));
   PetscCall(DeviceBegin(EVENT_NUMERIC));
-  chain_multiply(chain, operands, &mirror->gpu, values);
+  chain_multiply(&plan->chain, &operands, &mirror->gpu, values);
   PetscCall(MatMirrorCloseValues(C, mirror, values));
   PetscCall(DeviceEnd(EVENT_NUMERIC, 0));
+  PetscCall(DeviceCheck(PETSC_COMM_SELF, operation));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+/* A numeric phase, inside the audits of its first `audited` operands. */
+typedef struct {
+  const Formula *formula;
+  Mat C;
+  int audited;
+} Audited;
+
+/* Begins the audit of the next operand, and multiplies once all have theirs. */
+static PetscErrorCode MultiplyAudited(void *context, PetscBool again)
+{
+  Audited inner = *(const Audited *)context;
+  const Formula *formula = inner.formula;
+  const int next = inner.audited++;
+  Arena scratch = {0};
+
+  PetscFunctionBegin;
+  (void)again;
+  if (next < formula->count) {
+    PetscCall(MatAuditWork(next > 0 && formula->mats[next] == formula->mats[0] ? NULL : formula->mats[next], MultiplyAudited, &inner));
+    PetscFunctionReturn(PETSC_SUCCESS);
+  }
+  PetscCall(DeviceGet(&scratch.device));
+  const PetscErrorCode failed = Multiply(formula, inner.C, &scratch);
+  arena_release(&scratch);
+  PetscCall(failed);
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
 /* Ends with an assembly, as plain AIJ does. That makes C forget what it knew of its old values, such as their symmetry. */
 static PetscErrorCode Numeric(Formula formula, Mat C)
 {
-  const ProductPlan *plan = C->product ? C->product->data : NULL;
-  Operands operands;
-
   PetscFunctionBegin;
-  PetscCheck(plan, PETSC_COMM_SELF, PETSC_ERR_ORDER, "Call MatProductSymbolic() first");
-  PetscCall(Prepare(&formula, C, PETSC_TRUE, &operands));
-  PetscCall(FitPattern(C));
-  Arena scratch = {.device = plan->chain.arena.device};
-  const PetscErrorCode failed = Multiply(&plan->chain, &operands, C, &scratch);
-  arena_release(&scratch);
-  PetscCall(failed);
-  PetscCall(DeviceCheck(PETSC_COMM_SELF, operation));
+  PetscCheck(C->product && C->product->data, PETSC_COMM_SELF, PETSC_ERR_ORDER, "Call MatProductSymbolic() first");
+  PetscCall(CheckOperands(&formula, C));
+  PetscCall(MultiplyAudited(&(Audited){&formula, C, 0}, PETSC_FALSE));
   PetscCall(MatAssemblyBegin(C, MAT_FINAL_ASSEMBLY));
   PetscCall(MatAssemblyEnd(C, MAT_FINAL_ASSEMBLY));
   PetscFunctionReturn(PETSC_SUCCESS);
@@ -272,7 +295,8 @@ static PetscErrorCode Symbolic(Mat C)
   PetscCall(MatSetSizes(C, rows->n, cols->n, rows->n, cols->n));
   if (row_bs > 1 || col_bs > 1) PetscCall(MatSetBlockSizes(C, row_bs, col_bs));
   PetscCall(MatSetType(C, MATSEQAIJGPU));
-  PetscCall(Prepare(&formula, C, PETSC_FALSE, &operands));
+  PetscCall(CheckOperands(&formula, C));
+  PetscCall(Prepare(&formula, C, &operands));
   PetscCall(SetPattern(C));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
