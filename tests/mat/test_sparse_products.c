@@ -277,9 +277,13 @@ static PetscErrorCode an_uncounted_change_of_one_value_is_seen(void)
   PetscCall(NewPair(MATPRODUCT_PtAP, (Shape){.rows = 2000, .per_row = 2, .band = 9}, 500, 0, &p));
   PetscCall(FormAndCompare(&p, MAT_INITIAL_MATRIX));
   for (int i = 0; i < 2; i++) {
-    PetscCall(WriteUncounted(p.plain[i], 0, TOUCH_ONE, i));
-    PetscCall(WriteUncounted(p.ours[i], 0, TOUCH_ONE, i));
-    PetscCall(FormAndCompare(&p, MAT_REUSE_MATRIX));
+    for (int k = 0; k < 2; k++) {
+      Mat *m = k ? p.ours : p.plain;
+
+      PetscCall(WriteUncounted(m[i], 0, TOUCH_ONE, i));
+      PetscCall(Form(p.type, m, MAT_REUSE_MATRIX));
+    }
+    PetscCall(ExpectResult(&p));
   }
   return PairDestroy(&p);
 }
@@ -562,7 +566,8 @@ static PetscErrorCode the_diagonal_agrees(void)
 
 static PetscErrorCode gamg_takes_as_many_iterations_as_on_plain_aij(void)
 {
-  const char options[] = "-ksp_type cg -ksp_rtol 1e-8 -pc_type gamg -pc_gamg_reuse_interpolation -mg_levels_pc_type jacobi";
+  const char options[] =
+      "-ksp_type gmres -ksp_max_it 99 -ksp_rtol 1e-8 -pc_type gamg -pc_gamg_reuse_interpolation -mg_levels_pc_type jacobi";
 
   for (int blocks = 0; blocks < 2; blocks++) {
     Twins t = {0};
