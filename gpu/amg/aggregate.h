@@ -3,14 +3,19 @@
 #include "aggregate_tasks.h"
 #include "gpu/sparse/pattern.h"
 
-/* `diagonal` has a block for each node. A node with more than `dense_row` entries is coupled to nothing. */
-Strength strength_measure(Arena *scratch, const Panels *matrix, const Scalar *diagonal, int dense_row, double threshold);
+/* Adds the three arrays to a Strength that has the other members. */
+Strength strength_measure(Arena *scratch, Strength strength);
 
-/* A symmetric pattern, as StrongGraphTask describes it. */
-Pattern strength_graph(Arena *scratch, const Strength *strength);
+/* As StrongGraphTask describes them. */
+typedef struct {
+  Pattern strong;    /* symmetric */
+  Pattern smoothing; /* with the one-sided couplings */
+} Graphs;
 
-/* Fills in each node's aggregate, and returns the number of aggregates. */
-int aggregates_find(Device *device, const Strength *strength, const Pattern *graph, int *aggregate);
+Graphs strength_graphs(Arena *scratch, const Strength *strength);
+
+/* Fills in each node's aggregate, and returns the number of aggregates. Roots in `natural` order are better on a mesh, and take longer. */
+int aggregates_find(Device *device, const Strength *strength, const Pattern *graph, bool natural, int *aggregate);
 
 /* The number of nodes that these couplings would clearly place otherwise. */
 int aggregates_misfits(Device *device, const Strength *strength, const int *aggregate);

@@ -4,11 +4,15 @@
 
 enum { NO_AGGREGATE = -1 };
 
+/* The strongest coupling of a node whose neighbours are all left to the smoother. */
+enum { NO_COUPLING = 1 };
+
 /* Sizes are the high words of positive doubles, which compare as the doubles do. */
 typedef struct {
   Panels matrix;
   const Scalar *diagonal; /* a row-major block for each node */
-  int dense_row;
+  const Scalar *mode;     /* of a scalar matrix with one given mode, which then sets the unknowns' units; or NULL */
+  int dense_row;          /* a node with more entries than this is coupled to nothing */
   double threshold;
   int *sizes;     /* of each entry; 0 on the diagonal */
   float *shares;  /* for each node, its couplings as a share of its diagonal; 0 for a dense row */
@@ -17,10 +21,16 @@ typedef struct {
 DECLARE_ROW_KERNEL(measure_couplings, Strength);
 DECLARE_ROW_KERNEL(find_strongest, Strength);
 
-/* The strong graph has a node's strong couplings and, unless the node is left to the smoother, the node itself. */
+/* A coupling is strong if it reaches `threshold` times the geometric mean of its two nodes' strongest couplings. Aggregates grow along
+   strong couplings only, so that a soft node never ties two stiff regions together. But a soft node depends on its stiff neighbour, so
+   the prolongator is also smoothed along each node's strongest coupling, which is called one-sided if it is not strong.
+
+   A graph has a node's strong couplings and, unless the node is left to the smoother, the node itself. */
 typedef struct {
   Strength strength;
-  Pattern graph; /* without colidx while counting into rowptr */
+  Pattern graph;  /* without colidx while counting into rowptr */
+  int *one_sided; /* set if such a coupling is left out; NULL to list those too */
+  double share;
 } StrongGraphTask;
 DECLARE_ROW_KERNEL(list_strong, StrongGraphTask);
 
@@ -44,7 +54,7 @@ typedef struct {
 
 typedef struct {
   Pattern graph;
-  int period_bits; /* nodes are ordered by so many low bits of their numbers, and then by the others */
+  uint32_t multiplier, inverse; /* a node's place in the order is its number times the first, modulo 2^31 */
   int *state, *next_watcher;
   int *woken, *roots;
   RoundCounts *counts;
@@ -60,7 +70,7 @@ DECLARE_ROW_KERNEL(cover_neighbours, RootTask);
 typedef struct {
   Strength strength;
   Pattern graph;
-  const int *state;
+  int *state;
   int *number; /* 1 for a root, and after the scan the number of its aggregate */
   int *first;  /* the aggregate of a root and of its neighbours */
   int *aggregate;
@@ -68,3 +78,4 @@ typedef struct {
 DECLARE_ROW_KERNEL(flag_roots, JoinTask);
 DECLARE_ROW_KERNEL(join_root, JoinTask);
 DECLARE_ROW_KERNEL(join_neighbour, JoinTask);
+DECLARE_ROW_KERNEL(follow_strongest, JoinTask);

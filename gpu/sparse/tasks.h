@@ -92,6 +92,7 @@ typedef struct {
   bool transposed;
   bool zeros; /* an entry that the source lacks is a plain zero, and not padding */
   Reading reading;
+  bool conjugated;
 } Lookup;
 
 typedef struct {

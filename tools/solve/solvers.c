@@ -87,6 +87,17 @@ static PetscErrorCode AddCholesky(Solvers *solvers, const Facts *facts)
   PetscFunctionReturn(0);
 }
 
+/* CG also solves a negative definite system, and gains with every iteration. Under strong convection multigrid may not converge at all,
+   while it needs a few tens of iterations where it does, so BiCGStab gives way to the next solver sooner. */
+static PetscErrorCode AddMultigrid(Solvers *solvers, const Facts *facts)
+{
+  PetscFunctionBegin;
+  if (!HasDiagonalOfOneSign(facts)) PetscFunctionReturn(0);
+  if (facts->hermitian) PetscCall(Add(solvers, "gpuaij", "gpucg", "gpuamg -ksp_max_it 1000"));
+  else PetscCall(Add(solvers, "gpuaij", "gpubcgs", "gpuamg -ksp_max_it 100"));
+  PetscFunctionReturn(0);
+}
+
 static PetscErrorCode AddIncompleteLU(Solvers *solvers, const Facts *facts)
 {
   PetscFunctionBegin;
@@ -103,6 +114,7 @@ PetscErrorCode SolversToTry(const Facts *facts, Solvers *solvers)
 {
   PetscFunctionBegin;
   solvers->count = 0;
+  if (facts->rows > SMALL) PetscCall(AddMultigrid(solvers, facts));
   if (MayBeDefinite(facts)) {
     if (facts->rows <= SMALL) PetscCall(AddCholesky(solvers, facts));
     PetscCall(Add(solvers, "gpuaij", "gpucg", "gpuicc"));
@@ -133,6 +145,7 @@ PetscErrorCode SolversToCompare(const Facts *facts, PetscBool cusparse, Solvers 
 {
   PetscFunctionBegin;
   solvers->count = 0;
+  PetscCall(AddMultigrid(solvers, facts));
   if (MayBeDefinite(facts)) {
     PetscCall(Add(solvers, "gpuaij", "gpucg", "gpuicc" FASTEST " -pc_gpuicc_precision single"));
     PetscCall(Add(solvers, "gpuaij", "gpucg", "gpuicc"));
