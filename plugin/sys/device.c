@@ -50,11 +50,12 @@ PetscErrorCode DeviceInitialize(void)
 {
   static const char *const choices[] = {"auto", "cuda", "host"};
   static const char *const names[EVENT_COUNT] = {
-      [EVENT_PATTERN] = "GpuaijPattern",   [EVENT_VALUES] = "GpuaijValues",       [EVENT_MULT] = "GpuaijMult",
-      [EVENT_ANALYSE] = "GpuaijAnalyse",   [EVENT_FACTOR] = "GpuaijFactor",       [EVENT_SWEEP] = "GpuaijSweep",
-      [EVENT_COLOR] = "GpuaijColor",       [EVENT_VECTOR_PASS] = "GpuaijVecPass", [EVENT_VECTOR_IN] = "GpuaijVecIn",
-      [EVENT_VECTOR_OUT] = "GpuaijVecOut", [EVENT_ASSEMBLE] = "GpuaijAssemble",   [EVENT_DENSE] = "GpuaijFromDense",
-      [EVENT_COMPARE] = "GpuaijCompare",   [EVENT_HIERARCHY] = "GpuaijHierarchy", [EVENT_CYCLE] = "GpuaijCycle"};
+      [EVENT_PATTERN] = "GpuaijPattern",    [EVENT_VALUES] = "GpuaijValues",       [EVENT_MULT] = "GpuaijMult",
+      [EVENT_ANALYSE] = "GpuaijAnalyse",    [EVENT_FACTOR] = "GpuaijFactor",       [EVENT_SWEEP] = "GpuaijSweep",
+      [EVENT_COLOR] = "GpuaijColor",        [EVENT_VECTOR_PASS] = "GpuaijVecPass", [EVENT_VECTOR_IN] = "GpuaijVecIn",
+      [EVENT_VECTOR_OUT] = "GpuaijVecOut",  [EVENT_ASSEMBLE] = "GpuaijAssemble",   [EVENT_DENSE] = "GpuaijFromDense",
+      [EVENT_COMPARE] = "GpuaijCompare",    [EVENT_HIERARCHY] = "GpuaijHierarchy", [EVENT_CYCLE] = "GpuaijCycle",
+      [EVENT_SYMBOLIC] = "GpuaijMatMatSym", [EVENT_NUMERIC] = "GpuaijMatMatNum"};
   PetscInt choice = CHOOSE_AUTO;
 
   PetscFunctionBegin;

@@ -14,3 +14,5 @@ add_host_runs(bench_amg RANKS 1
               COMMAND ${one_thread} @RANKS@ $<TARGET_FILE:gpuaij-bench> ${load} -suite amg -problems beam:8 -options "-ksp_max_it 77 -ksp_view")
 add_host_runs(bench_gamg RANKS 1 EXPECT "gpuamg [^\n]* iterations to [^\n]*e-(09|1.)[^\n]*\n[^\n]* gamg [^\n]* iterations to"
               COMMAND ${one_thread} @RANKS@ $<TARGET_FILE:gpuaij-bench> ${load} -suite gamg -problems jumps:14)
+add_host_runs(bench_products RANKS 1 EXPECT "block27:6 \\| gpuaij .*block27:6 \\| aij "
+              COMMAND ${one_thread} @RANKS@ $<TARGET_FILE:gpuaij-bench-products> ${load} -problems block27:6 -types gpuaij,aij)
