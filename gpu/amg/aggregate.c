@@ -99,6 +99,7 @@ static int *find_roots(Arena *scratch, const Pattern *graph, bool is_first)
   task.roots = ARENA_NEW(scratch, int, nodes);
   task.counts = ARENA_NEW(scratch, RoundCounts, 1);
   device_fill(device, task.state, NO_WATCHER, sizeof(int) * nodes);
+  if (device->status) return NULL;
   const bool lines = graph->entries <= most_line_entries * nodes;
   bool done = (is_first || lines) && run_rounds(device, task, 1, NATURAL_ROUNDS);
   if (!done && lines) done = run_rounds(device, task, multiplier_for_pieces(device, &task), PIECE_ROUNDS);

@@ -7,8 +7,9 @@ enum { DENSE_TIMES = 16, DENSE_EXTRA = 200, LONGEST_ROW = NO_SLOT - 1 };
 /* A level is hopelessly indefinite if a quarter of its rows have the wrong sign, and more rows than a Krylov method can mend. */
 enum { WRONG_SIGN_SHARE = 4, MOST_MENDED_ROWS = 32 };
 
-/* New values keep the aggregates while they add no more than one misfit for this many nodes. */
-enum { NODES_PER_MISFIT = 1000 };
+/* New values keep the aggregates while they add no more than one misfit for this many nodes. A coarser level's couplings are sums
+   of either sign, so a few of them change much with any new values. */
+enum { NODES_PER_MISFIT = 1000, COARSE_NODES_PER_MISFIT = 20 };
 
 /* A high word has a relative error of 5e-7, which the cycle amplifies by the root of the condition number. Up to here that stays near 1%.
  */
@@ -81,7 +82,7 @@ static bool aggregates_still_fit(const Hierarchy *h, const Level *level, const V
   const Strength strength = measure_strength(&scratch, h, level, values);
   const int misfits = aggregates_misfits(scratch.device, &strength, level->aggregate);
   arena_release(&scratch);
-  return misfits <= level->misfits + level->pattern.rows / NODES_PER_MISFIT;
+  return misfits <= level->misfits + level->pattern.rows / (level == h->levels ? NODES_PER_MISFIT : COARSE_NODES_PER_MISFIT);
 }
 
 static bool is_inverted(const Hierarchy *h, const Level *level)

@@ -176,7 +176,7 @@ static PetscErrorCode bad_values_are_refused_and_change_nothing(void)
                {"mg_levels_ksp_max_it", "-3", "must lie between"},
                {"mg_levels_ksp_max_it", "1000", "must lie between"},
                {"pc_gpuamg_precision", "half", "half"},
-               {"pc_mg_cycle_type", "zigzag", "zigzag"},
+               {"pc_mg_cycle_type", "zig", "zig"},
                {"mg_levels_pc_type", "sor", "sor"},
                {"mg_levels_ksp_type", "gmres", "gmres"}};
 
