@@ -12,25 +12,27 @@ typedef struct {
   Panels matrix;
   const Scalar *diagonal; /* a row-major block for each node */
   const Scalar *mode;     /* of a scalar matrix with one given mode, which then sets the unknowns' units; or NULL */
-  int dense_row;          /* a node with more entries than this is coupled to nothing */
+  int dense_row;          /* a node with more entries in its row or column is coupled to nothing */
   double threshold;
   int *sizes;     /* of each entry; 0 on the diagonal */
   float *shares;  /* for each node, its couplings as a share of its diagonal; 0 for a dense row */
   int *strongest; /* for each node, the largest size among its couplings; 0 if the node is left to the smoother */
+  int *sampled;   /* for each node, the entries of its column in one row out of ROWS_PER_SAMPLE */
 } Strength;
+enum { ROWS_PER_SAMPLE = 16 };
+DECLARE_ROW_KERNEL(sample_columns, Strength);
 DECLARE_ROW_KERNEL(measure_couplings, Strength);
 DECLARE_ROW_KERNEL(find_strongest, Strength);
 
 /* A coupling is strong if it reaches `threshold` times the geometric mean of its two nodes' strongest couplings. Aggregates grow along
    strong couplings only, so that a soft node never ties two stiff regions together. But a soft node depends on its stiff neighbour, so
-   the prolongator is also smoothed along each node's strongest coupling, which is called one-sided if it is not strong.
+   the prolongator is also smoothed along one-sided couplings, which reach `threshold` times only the node's own strongest.
 
    A graph has a node's strong couplings and, unless the node is left to the smoother, the node itself. */
 typedef struct {
   Strength strength;
   Pattern graph;  /* without colidx while counting into rowptr */
   int *one_sided; /* set if such a coupling is left out; NULL to list those too */
-  double share;
 } StrongGraphTask;
 DECLARE_ROW_KERNEL(list_strong, StrongGraphTask);
 
@@ -49,7 +51,8 @@ DECLARE_ROW_KERNEL(count_misfits, MisfitTask);
 enum { NO_WATCHER = -1, COVERED = -2, ROOT = -3 };
 
 typedef struct {
-  int woken[2], roots[2]; /* the lengths of the two lists, in even and in odd rounds */
+  int woken[2], roots[2];                      /* the lengths of the two lists, in even and in odd rounds */
+  unsigned long long distances, distance_bits; /* of the undecided nodes to their first neighbours: how many, and the sum of their log2 */
 } RoundCounts;
 
 typedef struct {
@@ -63,6 +66,7 @@ typedef struct {
   int parts; /* in cover_neighbours, the teams that share a root */
 } RootTask;
 DECLARE_ROW_KERNEL(forget_watchers, RootTask);
+DECLARE_ROW_KERNEL(measure_distances, RootTask);
 DECLARE_ROW_KERNEL(watch_neighbour, RootTask);
 DECLARE_ROW_KERNEL(examine_woken, RootTask);
 DECLARE_ROW_KERNEL(cover_neighbours, RootTask);

@@ -1,6 +1,5 @@
 /* Sets up a hierarchy, level after level. A build and a refresh take the same steps, but only a build makes patterns. */
 #include "level.h"
-#include "tune.h"
 
 /* A row is dense if it has this many times the mean of entries, and DENSE_EXTRA more. Slots (level_tasks.h) limit any other row. */
 enum { DENSE_TIMES = 16, DENSE_EXTRA = 200, LONGEST_ROW = NO_SLOT - 1 };
@@ -41,11 +40,10 @@ static AmgOutcome judge_level(Hierarchy *h, Level *level, const Values *values, 
   const int l = (int)(level - h->levels);
   LevelReport report;
   device_download(h->arena.device, &report, values->report, sizeof report);
-  const double softest = from_bits((uint64_t)report.softest << 32);
+  const double softest = from_high_word(report.softest);
   *radius = growth_radius(report.jacobi);
   level->radius = h->options.smoother == SMOOTHER_JACOBI ? *radius : growth_radius(report.factor);
   level->skew = (double)report.skew / SKEW_UNITS / fmax((double)report.sampled, 1);
-  if (TUNE("VERBOSE", 0)) __builtin_printf("level %d skew %g radius %g\n", l, level->skew, *radius);
   h->condition = fmax(h->condition, softest);
   if (report.zero_row) return (AmgOutcome){AMG_ZERO_DIAGONAL, l, INT32_MAX - report.zero_row};
   if (isnan(*radius + level->radius + softest)) return (AmgOutcome){AMG_NOT_FINITE, l};
@@ -56,8 +54,7 @@ static AmgOutcome judge_level(Hierarchy *h, Level *level, const Values *values, 
 static Strength measure_strength(Arena *scratch, const Hierarchy *h, const Level *level, const Values *values)
 {
   const Scalar *mode = level->bs == 1 && level->modes.count == 1 ? level->modes.values : NULL;
-  return strength_measure(scratch, (Strength){values->matrix, values->diagonal, mode, level->dense_row,
-                                              level == h->levels ? h->options.threshold : TUNE("TH1", h->options.threshold)});
+  return strength_measure(scratch, (Strength){values->matrix, values->diagonal, mode, level->dense_row, h->options.threshold});
 }
 
 /* Makes the aggregates and, if there are any, the patterns of the next level. */
@@ -71,16 +68,15 @@ static void coarsen(Hierarchy *h, Level *level, const Values *values)
   const Strength strength = measure_strength(&scratch, h, level, values);
   const Graphs graphs = strength_graphs(&scratch, &strength);
   const int aggregates = aggregates_find(device, &strength, &graphs.strong, level == h->levels, level->aggregate);
-  if (level == h->levels) level->misfits = aggregates_misfits(device, &strength, level->aggregate);
+  level->misfits = aggregates_misfits(device, &strength, level->aggregate);
   arena_free(&scratch, strength.sizes);
   if (aggregates) level_plan_transfers(h, level, &graphs.smoothing, aggregates);
   if (aggregates && !device->status) h->count++;
   arena_release(&scratch);
 }
 
-static bool aggregates_still_fit(const Hierarchy *h, const Values *values)
+static bool aggregates_still_fit(const Hierarchy *h, const Level *level, const Values *values)
 {
-  const Level *level = h->levels;
   Arena scratch = {.device = h->arena.device};
   const Strength strength = measure_strength(&scratch, h, level, values);
   const int misfits = aggregates_misfits(scratch.device, &strength, level->aggregate);
@@ -103,7 +99,7 @@ static AmgOutcome set_up_level(Hierarchy *h, Level *level, const Values *values,
     return judge_level(h, level, values, true, radius);
   }
   if (level == h->levels + MOST_LEVELS - 1) return (AmgOutcome){AMG_STALLED, MOST_LEVELS - 1};
-  if (!build && level == h->levels && !aggregates_still_fit(h, values)) return (AmgOutcome){AMG_MISFIT};
+  if (!build && !aggregates_still_fit(h, level, values)) return (AmgOutcome){AMG_MISFIT};
   if (build) level_plan_smoother(h, level, values);
   const AmgOutcome outcome = judge_level(h, level, values, level_compute_smoother(h, level, values), radius);
   if (build && outcome.verdict == AMG_READY && !h->arena.device->status) coarsen(h, level, values);
@@ -166,7 +162,7 @@ static Pattern own_pattern(Arena *arena, const Matrix *matrix, int bs)
 
 static bool needs_doubles(const Hierarchy *h)
 {
-  return h->storage != STORE_DOUBLE && h->condition > TUNE("COND", most_narrow_condition) && h->count > 1;
+  return h->storage != STORE_DOUBLE && h->condition > most_narrow_condition && h->count > 1;
 }
 
 static AmgOutcome build(Hierarchy *h, Device *device, const Matrix *matrix, int bs, Modes modes, const AmgOptions *options, Storage storage)

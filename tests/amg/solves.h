@@ -4,6 +4,7 @@
 
 #define AMG "-ksp_rtol 1e-8 -ksp_max_it 500 -pc_type gpuamg"
 #define CG "-ksp_type gpucg " AMG
+#define BCGS "-ksp_type gpubcgs " AMG
 #define GMRES "-ksp_type gpugmres " AMG
 
 /* On several ranks gpuamg is block Jacobi, so only one rank bounds the iterations. */
@@ -14,7 +15,6 @@ static inline PetscErrorCode ExpectIterations(KSP ksp, int most)
 
   PetscCall(KSPGetConvergedReason(ksp, &reason));
   PetscCall(KSPGetIterationNumber(ksp, &iterations));
-  if (getenv("ITS")) return PetscPrintf(PETSC_COMM_WORLD, "# %d/%d%s\n", (int)iterations, most, reason > 0 ? "" : KSPConvergedReasons[reason]); //TEMP
   EXPECT(reason > 0, "ended by %s after %d iterations", KSPConvergedReasons[reason], (int)iterations);
   EXPECT(ranks > 1 || iterations <= most, "%d iterations, where %d should do", (int)iterations, most);
   return 0;
@@ -29,7 +29,6 @@ static inline PetscErrorCode ExpectSolved(KSP ksp, Mat A, int most)
 
   PetscCall(Solve(ksp, A, &reason, NULL, &residual));
   PetscCall(ExpectIterations(ksp, most));
-  if (getenv("ITS") && !(residual < 2e-8)) return PetscPrintf(PETSC_COMM_WORLD, "# res%g\n", residual); //TEMP
   EXPECT(residual < 2e-8, "a true residual of %g", (double)residual);
   EXPECT(Events("GpuaijCycle") > cycles, "no cycle ran");
   return 0;
@@ -132,14 +131,14 @@ static inline PetscErrorCode ExpectSetUps(KSP ksp, int builds, int refreshes)
   return ExpectInView(ksp, "set-ups: %d with new aggregates, %d with new values only", builds, refreshes);
 }
 
-/* The number that follows the last occurrence of the text in the view. */
+/* The number that follows the first occurrence of the text in the view. */
 static inline PetscErrorCode NumberInView(KSP ksp, const char text[], double *number)
 {
-  const char *view, *last = NULL;
+  const char *view;
 
   PetscCall(ViewOf(ksp, &view));
-  for (const char *place = strstr(view, text); place; place = strstr(place + 1, text)) last = place;
-  EXPECT(last, "the view lacks \"%s\"", text);
-  *number = strtod(last + strlen(text), NULL);
+  const char *place = strstr(view, text);
+  EXPECT(place, "the view lacks \"%s\"", text);
+  *number = strtod(place + strlen(text), NULL);
   return 0;
 }

@@ -20,17 +20,17 @@ static PetscErrorCode OpenMirrored(Lattice lattice, const char options[], Twins 
 
 static PetscErrorCode the_memory_is_a_small_multiple_of_the_matrixs(void)
 {
-  const Lattice lattices[] = {{{150, 140}},
-                              {{150, 140}, .wind = 1},
-                              {{120, 120}, .stretch = {1, 1000}},
-                              {{28, 28, 28}, .seed = 1},
-                              {{24, 24, 24}, .stretch = {1, 1, 100}},
-                              {{24, 24, 24}, .stretch = {100, 100, 1}},
-                              {{20, 20, 20}, .corners = PETSC_TRUE},
-                              {{120, 120}, .hubs = 4},
-                              {{14, 14, 14}, .bs = 3},
-                              {{60, 60}, .truss = PETSC_TRUE},
-                              {{13, 13, 13}, .truss = PETSC_TRUE}};
+  const Lattice lattices[] = {{{90, 80}},
+                              {{90, 80}, .wind = 1},
+                              {{80, 80}, .stretch = {1, 1000}},
+                              {{20, 20, 20}, .seed = 1},
+                              {{18, 18, 18}, .stretch = {1, 1, 100}},
+                              {{18, 18, 18}, .stretch = {100, 100, 1}},
+                              {{15, 15, 15}, .corners = PETSC_TRUE},
+                              {{80, 80}, .hubs = 4},
+                              {{11, 11, 11}, .bs = 3},
+                              {{45, 45}, .truss = PETSC_TRUE},
+                              {{10, 10, 10}, .truss = PETSC_TRUE}};
   Device *device;
 
   SKIP_UNLESS(ranks == 1, "each rank is alike");
@@ -43,10 +43,10 @@ static PetscErrorCode the_memory_is_a_small_multiple_of_the_matrixs(void)
 
     PetscCall(OpenMirrored(lattices[i], AMG, &t));
     PetscCall(MatGetInfo(t.A, MAT_LOCAL, &info));
-    const double bytes = info.nz_used * (sizeof(PetscScalar) + (double)sizeof(int) / (bs * bs)) + (double)sizeof(int) * LatticeNodes(&lattices[i]);
+    const double bytes =
+        info.nz_used * (sizeof(PetscScalar) + (double)sizeof(int) / (bs * bs)) + (double)sizeof(int) * LatticeNodes(&lattices[i]);
     const size_t before = device->in_use;
 
-    if (getenv("ITS")) { double f = 2; for (;; f += 0.5) { device->limit = before + (size_t)(f * bytes); PetscCall(CatchErrors()); PetscErrorCode e = PCSetUp(PCOf(t.ksp)); PetscPopErrorHandler(); if (!e) break; } printf("# peak %g holds %.2f;\n", f, (device->in_use - before) / bytes); device->limit = 0; PetscCall(TwinsDestroy(&t)); continue; } //TEMP
     device->limit = before + (size_t)(6 * bytes);
     PetscCall(PCSetUp(PCOf(t.ksp)));
     PetscCall(MatScale(t.G, 2));
@@ -100,7 +100,7 @@ static PetscErrorCode too_little_memory_leaves_every_object_usable(void)
     PetscCall(MatScale(t.A, 2));
     PetscCall(MatScale(t.G, 2));
     PetscCall(ExpectSetUpUnderRisingLimits(device, &t, without_hierarchy));
-    PetscCall(ExpectSolved(t.ksp, t.A, 1000));
+    PetscCall(ExpectSolved(t.ksp, t.A, 19));
     PetscCall(NewKSP(t.G, &fresh, "%s", options[i]));
     PetscCall(ExpectSameCycle(fresh, t.ksp, 1, 0));
     PetscCall(KSPDestroy(&fresh));

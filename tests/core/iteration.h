@@ -1,4 +1,5 @@
-/* The device work of a typical iteration, made from gpu/ alone: a product, both kinds of factor, a multigrid cycle in each direction, and a vector pass with dot products. */
+/* The device work of a typical iteration, made from gpu/ alone: a product, both kinds of factor, a multigrid cycle in each direction, and a
+ * vector pass with dot products. */
 #pragma once
 #include "gpu/amg/hierarchy.h"
 #include "gpu/direct/cholesky.h"
@@ -9,7 +10,15 @@
 enum { EDGE = 20, ROWS = EDGE * EDGE * EDGE };
 
 /* The results lie in one array: six vectors, and then the slots of the vector pass, of which the first holds one. */
-enum { MULTIPLIED = 0, PRECONDITIONED = ROWS, SOLVED = 2 * ROWS, UPDATED = 3 * ROWS, CYCLED = 4 * ROWS, SLOTS = 6 * ROWS, RESULTS = SLOTS + 3 };
+enum {
+  MULTIPLIED = 0,
+  PRECONDITIONED = ROWS,
+  SOLVED = 2 * ROWS,
+  UPDATED = 3 * ROWS,
+  CYCLED = 4 * ROWS,
+  SLOTS = 6 * ROWS,
+  RESULTS = SLOTS + 3
+};
 
 typedef struct {
   Arena arena;
@@ -52,7 +61,7 @@ static PetscErrorCode IterationOpen(Iteration *it, Device *device)
   const SymmetryReport symmetry = cholesky_inspect(device, &matrix, 1, false, 0);
   EXPECT(cholesky_analyse(&it->cholesky, device, &matrix, NULL), "the Cholesky factor does not fit");
   EXPECT(cholesky_compute(&it->cholesky, &matrix, &symmetry, pivoting).verdict == PIVOTS_PASSED, "the Cholesky factorization failed");
-  const AmgOptions options = {.threshold = 0.25, .coarsest_rows = 100, .visits = 1};
+  const AmgOptions options = {.threshold = 0.25, .coarsest_rows = 100, .steps = 2, .visits = 1};
   EXPECT(hierarchy_build(&it->hierarchy, device, &matrix, 1, (Modes){0}, &options).verdict == AMG_READY, "multigrid's set-up failed");
   hierarchy_prepare(&it->hierarchy, true);
   it->input = ARENA_NEW(&it->arena, Scalar, ROWS);

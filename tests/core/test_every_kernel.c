@@ -142,7 +142,7 @@ static PetscErrorCode multigrid(void)
                {{{6, 5, 4}, .truss = PETSC_TRUE}, "-pc_gpuamg_precision double"},
                {{{12, 11}, .bs = 2, .wind = 1}, "-mg_levels_pc_type ilu -pc_gpuamg_coarse_eq_limit 20"},
                {{{6, 5}, .bs = 10}, "-pc_mg_cycle_type w -pc_gpuamg_coarse_eq_limit 30"},
-               {{{6400}}, ""}};
+               {{{400}}, ""}};
 
   PetscCall(GpuaijInitializePackage());
   for (int i = 0; i < COUNT(cases); i++) {

@@ -20,6 +20,19 @@ ROW_KERNEL(forget_watchers, RootTask, node)
   t->state[node] = smaller(t->state[node], NO_WATCHER);
 }
 
+ROW_KERNEL(measure_distances, RootTask, first)
+{
+  unsigned long long count = 0, bits = 0;
+  for (unsigned node = first; node < (unsigned)t->graph.rows; node += TALLY_ROWS) {
+    const int begin = t->graph.rowptr[node];
+    if (t->state[node] < NO_WATCHER || begin == t->graph.rowptr[node + 1] || t->graph.colidx[begin] >= (int)node) continue;
+    count++;
+    bits += ilogb((double)(node - t->graph.colidx[begin]));
+  }
+  atomic_add_long(&t->counts->distances, count);
+  atomic_add_long(&t->counts->distance_bits, bits);
+}
+
 /* Before the first round, each undecided node watches the latest of its earlier undecided neighbours, or else is woken. A node
    without strong couplings takes no part. */
 ROW_KERNEL(watch_neighbour, RootTask, node)
@@ -86,7 +99,8 @@ ROW_KERNEL(cover_neighbours, RootTask, own)
         const int node = FETCH(t->graph.colidx + q);
         if (t->state[node] < NO_WATCHER) continue;
         int watcher = atomic_exchange(t->state + node, node == root ? ROOT : COVERED);
-        for (; watcher >= 0; watcher = t->next_watcher[watcher]) t->woken[atomic_add(&t->counts->woken[!parity], 1)] = watcher;
+        for (; watcher >= 0; watcher = t->next_watcher[watcher])
+          if (t->state[watcher] >= NO_WATCHER) t->woken[atomic_add(&t->counts->woken[!parity], 1)] = watcher;
       }
     }
   }
