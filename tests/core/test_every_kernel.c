@@ -166,6 +166,23 @@ static PetscErrorCode multigrid(void)
   return 0;
 }
 
+/* The reused product keeps an entry that it does not fill. */
+static PetscErrorCode products_of_sparse_matrices(void)
+{
+  Twins t = {0}, product = {0};
+
+  PetscCall(GpuaijInitializePackage());
+  PetscCall(RandomMatrix((Shape){.rows = 60, .bs = 2, .band = 2}, &t.A));
+  PetscCall(Twin(t.A, MATGPUAIJ, &t.G));
+  PetscCall(MatPtAP(t.A, t.A, MAT_INITIAL_MATRIX, PETSC_DEFAULT, &product.A));
+  PetscCall(MatPtAP(t.G, t.G, MAT_INITIAL_MATRIX, PETSC_DEFAULT, &product.G));
+  PetscCall(SetEntry(product.G, 0, 60, 1));
+  PetscCall(MatPtAP(t.G, t.G, MAT_REUSE_MATRIX, PETSC_DEFAULT, &product.G));
+  PetscCall(ExpectSameProducts(product.G, product.A));
+  PetscCall(TwinsDestroy(&product));
+  return TwinsDestroy(&t);
+}
+
 static PetscErrorCode assembly_and_edits(void)
 {
   enum { ROWS = 70 };
@@ -198,4 +215,4 @@ static PetscErrorCode assembly_and_edits(void)
 }
 
 MAIN(CASE(products_and_incomplete_factors), CASE(sweeps_by_pencils), CASE(colourings_and_krylov_methods), CASE(cholesky), CASE(multigrid),
-     CASE(checks_of_solutions), CASE(checks_of_factors), CASE(assembly_and_edits))
+     CASE(checks_of_solutions), CASE(checks_of_factors), CASE(products_of_sparse_matrices), CASE(assembly_and_edits))
