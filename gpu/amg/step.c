@@ -5,16 +5,6 @@
 /* Cheaper columns gain nothing for a matrix that stays in the cache, or for blocks whose columns are a tenth of their bytes. */
 enum { LEAST_SHORTENED_ENTRIES = 1 << 21, MOST_SHORTENED_BS = 2 };
 
-static int common_divisor(int a, int b)
-{
-  while (b) {
-    const int rest = a % b;
-    a = b;
-    b = rest;
-  }
-  return a;
-}
-
 /* The pattern in which each block is cut into down x across square ones. */
 static Pattern square_pattern(Arena *arena, const Pattern *from, int down, int across)
 {

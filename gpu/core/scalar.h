@@ -92,6 +92,17 @@ PURE_FN int power_of_two_above(int n)
   return power;
 }
 
+/* The greatest common divisor. */
+static inline int common_divisor(int a, int b)
+{
+  while (b) {
+    const int rest = a % b;
+    a = b;
+    b = rest;
+  }
+  return a;
+}
+
 /* For qsort(). */
 static inline int compare_ints(const void *a, const void *b)
 {

@@ -98,17 +98,6 @@ static PetscErrorCode CheckOperands(const Formula *formula, Mat C)
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static PetscInt CommonDivisor(PetscInt a, PetscInt b)
-{
-  while (b) {
-    const PetscInt rest = a % b;
-
-    a = b;
-    b = rest;
-  }
-  return a;
-}
-
 /* The largest square block of which the blocks of all the operands are made. */
 static PetscErrorCode GetCommonBlockSize(const Formula *formula, PetscInt *common)
 {
@@ -118,7 +107,7 @@ static PetscErrorCode GetCommonBlockSize(const Formula *formula, PetscInt *commo
     PetscInt sizes[] = {formula->mats[i]->rmap->n, formula->mats[i]->cmap->n, 0, 0};
 
     PetscCall(MatGetBlockSizes(formula->mats[i], &sizes[2], &sizes[3]));
-    for (int k = 0; k < 4; k++) *common = CommonDivisor(*common, sizes[k]);
+    for (int k = 0; k < 4; k++) *common = common_divisor((int)*common, (int)sizes[k]);
   }
   PetscFunctionReturn(PETSC_SUCCESS);
 }
