@@ -99,17 +99,17 @@ static PetscErrorCode a_drastic_change_costs_at_most_one_slow_solve(void)
   return 0;
 }
 
-/* The stretch is too mild to make the aggregates look wrong, so only the slow solve shows that they are. */
+/* The stretch is too mild to make the one level of aggregates look wrong, so only the slow solve shows that they are. */
 static PetscErrorCode a_slow_solve_brings_new_aggregates(void)
 {
   PetscInt slow;
   Twins t;
 
   SKIP_UNLESS(ranks == 1, "block Jacobi hides the decay");
-  PetscCall(OpenLattice((Lattice){{40, 36}, .stretch = {100, 1}}, CG, &t));
+  PetscCall(OpenLattice((Lattice){{24, 21}, .stretch = {100, 1}}, CG " -pc_gpuamg_coarse_eq_limit 200", &t));
   PetscCall(ExpectSolved(t.ksp, t.A, 13));
-  PetscCall(Become(&t, (Lattice){{40, 36}, .stretch = {1, 8}}));
-  PetscCall(ExpectSolved(t.ksp, t.A, 71));
+  PetscCall(Become(&t, (Lattice){{24, 21}, .stretch = {1, 8}}));
+  PetscCall(ExpectSolved(t.ksp, t.A, 40));
   PetscCall(ExpectSetUps(t.ksp, 1, 1));
   PetscCall(KSPGetIterationNumber(t.ksp, &slow));
   PetscCall(ExpectSolved(t.ksp, t.A, (int)(2 * slow / 3)));
