@@ -152,7 +152,7 @@ static PetscErrorCode TimeProduct(MatProductType type, Mat A, Mat P, Product *ti
   PetscFunctionReturn(0);
 }
 
-static PetscErrorCode RunProblem(const char name[], char *const types[], PetscInt count)
+static PetscErrorCode RunProblem(const char name[], char *const types[], PetscInt count, PetscBool print)
 {
   MatNullSpace modes;
   Problem problem;
@@ -178,9 +178,10 @@ static PetscErrorCode RunProblem(const char name[], char *const types[], PetscIn
     PetscCall(TimeMultigrid(A, types[i], symmetric, b, &gamg, &P));
     PetscCall(TimeProduct(MATPRODUCT_AB, A, P, &ap));
     PetscCall(TimeProduct(MATPRODUCT_PtAP, A, P, &ptap));
-    PetscCall(PetscPrintf(PETSC_COMM_WORLD, "| %s | %s | %.1f | %.1f | %.1f | %.1f | %.0f | %.1f | %.1f | %.1f | %" PetscInt_FMT " |\n",
-                          name, types[i], ap.symbolic, ap.numeric, ptap.symbolic, ptap.numeric, gamg.first, gamg.host_values,
-                          gamg.device_values, gamg.solve, gamg.iterations));
+    if (print)
+      PetscCall(PetscPrintf(PETSC_COMM_WORLD, "| %s | %s | %.1f | %.1f | %.1f | %.1f | %.0f | %.1f | %.1f | %.1f | %" PetscInt_FMT " |\n",
+                            name, types[i], ap.symbolic, ap.numeric, ptap.symbolic, ptap.numeric, gamg.first, gamg.host_values,
+                            gamg.device_values, gamg.solve, gamg.iterations));
     PetscCall(MatDestroy(&P));
     PetscCall(MatDestroy(&A));
   }
@@ -219,7 +220,9 @@ int main(int argc, char **argv)
   PetscCall(PetscPrintf(PETSC_COMM_WORLD, "| problem | type | AP symbolic | AP numeric | PtAP symbolic | PtAP numeric | GAMG set-up | "
                                           "new values on the host | new values on the device | solve | iterations |\n"
                                           "|---|---|---|---|---|---|---|---|---|---|---|\n"));
-  for (PetscInt i = 0; i < problem_count; i++) PetscCall(RunProblem(problems[i], types, type_count));
+  /* A small problem first, so that loading the libraries and their kernels is in nobody's time. */
+  PetscCall(RunProblem("diffusion7:12", types, type_count, PETSC_FALSE));
+  for (PetscInt i = 0; i < problem_count; i++) PetscCall(RunProblem(problems[i], types, type_count, PETSC_TRUE));
   PetscCall(PetscFinalize());
   return 0;
 }

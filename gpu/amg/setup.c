@@ -175,6 +175,7 @@ static AmgOutcome build(Hierarchy *h, Device *device, const Matrix *matrix, int 
   h->storage = storage;
   h->count = 1;
   h->matrix_bytes = matrix_scalars(matrix) * sizeof(Scalar) + sizeof(int) * ((size_t)matrix->pattern.entries + matrix->pattern.rows + 1);
+  pattern_require_sorted(device, &matrix->pattern);
   first->pattern = own_pattern(&h->arena, matrix, bs);
   first->bs = bs;
   if (!modes.values && (double)first->pattern.entries * bs * bs > most_padding * (double)matrix_scalars(matrix)) {

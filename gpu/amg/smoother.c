@@ -22,12 +22,6 @@ void level_invert_diagonal(Values *values, bool is_first)
   DEVICE_LAUNCH(arena->device, sample_couplings, smaller(nodes, SAMPLED_NODES), WARP, &task);
 }
 
-static Pattern diagonal_pattern(Arena *arena, int rows)
-{
-  int *numbers = indices_compose(arena, NULL, NULL, rows + 1);
-  return (Pattern){.rows = rows, .cols = rows, .entries = rows, .rowptr = numbers, .colidx = numbers};
-}
-
 void level_plan_smoother(Hierarchy *h, Level *level, const Values *values)
 {
   Arena *arena = &h->arena;
@@ -41,7 +35,7 @@ void level_plan_smoother(Hierarchy *h, Level *level, const Values *values)
         .bs = bs, .reading = smoother == SMOOTHER_ICC ? READ_HERMITIAN : READ_WHOLE, .single = h->storage != STORE_DOUBLE};
     factor_analyse(&level->factor, arena->device, &values->matrix.pattern, &options);
   } else if (is_first && bs > 1) {
-    const Pattern pattern = diagonal_pattern(arena, level->pattern.rows);
+    const Pattern pattern = pattern_diagonal(arena, level->pattern.rows);
     level->forward.inverse = step_new(arena, &pattern, bs, bs, h->storage);
   } else if (is_first) {
     level->forward.inverse.matrix = (Matrix){.bs = 1, .values = ARENA_NEW(arena, Scalar, level_rows(level))};

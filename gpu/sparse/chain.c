@@ -34,8 +34,11 @@ void chain_plan(Chain *chain, Device *device, const Operands *operands, int bs)
   Arena *arena = &chain->arena;
   arena->device = device;
   if (!use_blocks(chain, operands, bs) && !use_blocks(chain, operands, 1)) return; /* scalars are full, unless the device has failed */
-  for (int i = 0; i < operands->count; i++)
-    if (operands->transposed[i]) chain->transposes[i] = pattern_rebuild(arena, &chain->patterns[i], (Rebuild){.emit = EMIT_TRANSPOSED});
+  for (int i = 0; i < operands->count; i++) {
+    if (!operands->transposed[i]) continue;
+    pattern_require_sorted(device, &operands->mirrors[i]->matrix.pattern);
+    chain->transposes[i] = pattern_rebuild(arena, &chain->patterns[i], (Rebuild){.emit = EMIT_TRANSPOSED});
+  }
   const Pattern *right = operand_pattern(chain, operands, operands->count - 1);
   for (int i = operands->count - 2; i >= 0; i--) {
     chain->steps[i] = spgemm_symbolic(arena, operand_pattern(chain, operands, i), right, (SpgemmLimits){0});

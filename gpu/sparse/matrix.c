@@ -30,9 +30,7 @@ void matrix_gather(Device *device, const Matrix *to, const Matrix *from, Lookup 
 void matrix_diagonal(Device *device, const Matrix *matrix, Scalar *diagonal)
 {
   Arena scratch = {.device = device};
-  const int rows = matrix->pattern.rows * matrix->bs;
-  int *counting = indices_compose(&scratch, NULL, NULL, rows + 1);
-  const Matrix to = {.pattern = {rows, rows, rows, counting, counting}, .bs = 1, .values = diagonal};
+  const Matrix to = {.pattern = pattern_diagonal(&scratch, matrix->pattern.rows * matrix->bs), .bs = 1, .values = diagonal};
   matrix_gather(device, &to, matrix, (Lookup){.zeros = true});
   arena_release(&scratch);
 }

@@ -82,6 +82,24 @@ Pattern pattern_rebuild(Arena *arena, const Pattern *from, Rebuild how)
   return how.merge > 1 || how.emit == EMIT_BOTH || how.diagonal ? without_repeats(arena, &to) : to;
 }
 
+void pattern_require_sorted(Device *device, const Pattern *pattern)
+{
+  Arena scratch = {.device = device};
+  const PatternTask task = {*pattern, arena_zero_ints(&scratch, 1)};
+  DEVICE_LAUNCH(device, find_unsorted, pattern->rows, pattern_light_lanes(pattern, 1), &task);
+  const int found = device_read_int(device, task.found);
+  if (found)
+    device_fail(device, DEVICE_BAD_INPUT, "the columns of local row %d are not sorted, as PETSc requires of lent arrays",
+                INT32_MAX - found);
+  arena_release(&scratch);
+}
+
+Pattern pattern_diagonal(Arena *arena, int rows)
+{
+  int *numbers = indices_compose(arena, NULL, NULL, rows + 1);
+  return (Pattern){.rows = rows, .cols = rows, .entries = rows, .rowptr = numbers, .colidx = numbers};
+}
+
 Pattern pattern_symmetrize(Arena *arena, const Pattern *pattern)
 {
   int *found = arena_zero_ints(arena, 1);

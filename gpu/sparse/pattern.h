@@ -7,6 +7,12 @@ Pattern pattern_upload_unsorted(Arena *arena, int rows, int cols, const int *row
 Pattern pattern_rebuild(Arena *arena, const Pattern *from, Rebuild how);
 void pattern_free(Arena *arena, Pattern *pattern);
 
+/* Fails the device if a row's columns do not increase. PETSc does not check that of arrays that a program lends it. */
+void pattern_require_sorted(Device *device, const Pattern *pattern);
+
+/* The pattern of a diagonal matrix. Its two arrays are one. */
+Pattern pattern_diagonal(Arena *arena, int rows);
+
 /* The pattern itself if it is symmetric, or else its union with its transpose. */
 Pattern pattern_symmetrize(Arena *arena, const Pattern *pattern);
 

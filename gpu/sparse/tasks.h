@@ -34,6 +34,7 @@ typedef struct {
   Pattern pattern;
   int *found; /* starts as zeros; each kernel's comment says what it leaves here */
 } PatternTask;
+DECLARE_ROW_KERNEL(find_unsorted, PatternTask);
 DECLARE_ROW_KERNEL(find_asymmetry, PatternTask);
 DECLARE_ROW_KERNEL(shorten_columns, PatternTask);
 DECLARE_ROW_KERNEL(list_windows, PatternTask);

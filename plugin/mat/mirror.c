@@ -232,8 +232,8 @@ PetscErrorCode MatMirrorOpenValues(Mat parent, Mat block, PetscBool keep, Arena 
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-/* MatSetValuesCOO() goes on to change the matrix's key, so the key cannot be noted here. The next use compares checksums instead, which
-   is quicker than a copy. */
+/* The caller goes on to assemble the matrix, which changes its key, so the key cannot be noted here. The next use compares checksums
+   instead, which is quicker than a copy. If the kernel could not run, the host keeps its old values. */
 PetscErrorCode MatMirrorCloseValues(Mat block, MatMirror *mirror, Scalar *values)
 {
   Device *device = mirror->gpu.arena.device;
@@ -242,7 +242,7 @@ PetscErrorCode MatMirrorCloseValues(Mat block, MatMirror *mirror, Scalar *values
   PetscFunctionBegin;
   mirror_close_values(&mirror->gpu, values);
   PetscCall(MatSeqAIJGetArray(block, &host));
-  device_download(device, host, values, mirror_host_bytes(&mirror->gpu));
+  if (!device->status) device_download(device, host, values, mirror_host_bytes(&mirror->gpu));
   mirror->values_version = NewVersion();
   mirror->values = device->status ? VALUES_STALE : VALUES_ASSEMBLED;
   PetscCall(MatSeqAIJRestoreArray(block, &host));

@@ -20,7 +20,7 @@
 typedef enum {
   VALUES_STALE,
   VALUES_CURRENT,   /* they were the host's when the matrix had the mirror's key */
-  VALUES_ASSEMBLED, /* they were summed on the device and copied to the host, which may have changed them since */
+  VALUES_ASSEMBLED, /* they were computed on the device and copied to the host, which may have changed them since */
 } MirrorValues;
 
 typedef struct {

@@ -178,7 +178,10 @@ static PetscErrorCode FitPattern(Mat C)
   MatMirror *mirror;
 
   PetscFunctionBegin;
-  PetscCheck(C->assembled, PETSC_COMM_SELF, PETSC_ERR_ARG_WRONGSTATE, "Entries have been set in the product, and not assembled");
+  if (!C->assembled) { /* the program has set entries */
+    PetscCall(MatAssemblyBegin(C, MAT_FINAL_ASSEMBLY));
+    PetscCall(MatAssemblyEnd(C, MAT_FINAL_ASSEMBLY));
+  }
   PetscCall(MatMirrorGetPattern(C, &mirror));
   PetscCall(DeviceCheck(PETSC_COMM_SELF, operation));
   if (mirror->pattern_version == plan->result_version) PetscFunctionReturn(PETSC_SUCCESS);
@@ -287,6 +290,7 @@ static PetscErrorCode Symbolic(Mat C)
   PetscCall(CheckOperands(&formula, C));
   PetscCall(Prepare(&formula, C, &operands));
   PetscCall(SetPattern(C));
+  C->num_ass = 0; /* as with plain AIJ, the first numeric phase keeps what the program has declared, such as MAT_SPD */
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -315,7 +319,8 @@ static PetscErrorCode MatProductSymbolic_SeqAIJGPU(Mat C)
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-/* A caller that names an algorithm means one of PETSc's own. The option has the name that PETSc's GPU types give it. */
+/* A caller that names an algorithm means one of PETSc's own. The option has the name that PETSc's GPU types give it in the
+   MatProduct interface. Without a prefix it holds for all products, since solvers give theirs prefixes of their own. */
 PetscErrorCode MatProductSetFromOptions_SeqAIJGPU_Sparse(Mat C)
 {
   const Formula formula = FormulaOfProduct(C);
@@ -325,6 +330,7 @@ PetscErrorCode MatProductSetFromOptions_SeqAIJGPU_Sparse(Mat C)
   for (int i = 0; taken && i < formula.count; i++) PetscCall(MatIsOperand(formula.mats[i], &taken));
   if (!taken) PetscFunctionReturn(PETSC_SUCCESS);
   PetscCall(PetscStrcmp(C->product->alg, MATPRODUCTALGORITHMDEFAULT, &taken));
+  PetscCall(PetscOptionsGetBool(((PetscObject)C)->options, NULL, "-mat_product_algorithm_backend_cpu", &on_host, NULL));
   PetscOptionsBegin(PETSC_COMM_SELF, ((PetscObject)C)->prefix, "Products of gpuaij matrices", "Mat");
   PetscCall(PetscOptionsBool("-mat_product_algorithm_backend_cpu", "Use PETSc's own code on the host", "MatProductSetFromOptions", on_host,
                              &on_host, NULL));

@@ -90,6 +90,24 @@ static PetscErrorCode MultiplySparseAgain(Objects *o)
   return 0;
 }
 
+/* With the same patterns, a product that fails leaves the result as it was. */
+static PetscErrorCode MultiplySparseInPlace(Objects *o)
+{
+  const int countdown = watch.countdown;
+  PetscReal before, after;
+
+  watch.countdown = 0;
+  if (!o->made) PetscCall(MatPtAP(o->t.G, o->t.G, MAT_INITIAL_MATRIX, PETSC_DEFAULT, &o->made));
+  PetscCall(MatNorm(o->made, NORM_1, &before));
+  watch.countdown = countdown;
+  const PetscErrorCode error = MatPtAP(o->t.G, o->t.G, MAT_REUSE_MATRIX, PETSC_DEFAULT, &o->made);
+  PetscCall(MatNorm(o->made, NORM_1, &after));
+  EXPECT(after == before, "the norm was %g and is %g", (double)before, (double)after);
+  PetscCall(error);
+  PetscCall(MatMult(o->made, o->b, o->x));
+  return 0;
+}
+
 static PetscErrorCode Precondition(Objects *o)
 {
   PetscCall(PCSetUp(PCOf(o->t.ksp)));
@@ -253,6 +271,7 @@ static PetscErrorCode in_products_of_sparse_matrices(void)
   PetscCall(FailEachAllocation((Work){MultiplySparse, {.bs = 2, .band = 1}}));
   PetscCall(FailEachAllocation((Work){MultiplySparse, {.bs = 3, .holes = 0.05}}));
   PetscCall(FailEachAllocation((Work){MultiplySparseAgain, {.band = 1}}));
+  PetscCall(FailEachAllocation((Work){MultiplySparseInPlace, {.band = 1}}));
   return 0;
 }
 

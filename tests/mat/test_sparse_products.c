@@ -494,6 +494,58 @@ static PetscErrorCode parallel_products_agree_when_all_blocks_are_ours(void)
 }
 
 /* The host is asked for by the option, by one of PETSc's algorithms, and by an operand of another subtype. */
+/* The result was gpuaij, and becomes whatever PETSc makes of the new operands. */
+static PetscErrorCode reuse_takes_operands_that_belong_on_the_host(void)
+{
+  const Shape shape = {.rows = 50};
+  Pair p;
+
+  SKIP_UNLESS(ranks == 1, "parallel products run on the host");
+  PetscCall(NewPair(MATPRODUCT_AB, shape, 50, 1, &p));
+  PetscCall(FormAndCompare(&p, MAT_INITIAL_MATRIX));
+  PetscCall(SetOperand(&p, 1, shape, MATAIJ));
+  PetscCall(MatDestroy(&p.plain[RESULT]));
+  PetscCall(Form(p.type, p.plain, MAT_INITIAL_MATRIX));
+  PetscCall(Form(p.type, p.ours, MAT_REUSE_MATRIX));
+  PetscCall(ExpectSameEntries(p.ours[RESULT], p.plain[RESULT], 1e-12));
+  return PairDestroy(&p);
+}
+
+static PetscErrorCode the_result_may_be_marked_and_edited_between_phases(void)
+{
+  PetscBool known, definite;
+  Pair p;
+
+  SKIP_UNLESS(ranks == 1, "parallel products run on the host");
+  PetscCall(NewPair(MATPRODUCT_PtAP, (Shape){.rows = 50}, 20, 0, &p));
+  PetscCall(MatProductCreate(p.ours[0], p.ours[1], NULL, &p.ours[RESULT]));
+  PetscCall(MatProductSetType(p.ours[RESULT], p.type));
+  PetscCall(MatProductSetFromOptions(p.ours[RESULT]));
+  PetscCall(MatProductSymbolic(p.ours[RESULT]));
+  PetscCall(MatSetOption(p.ours[RESULT], MAT_SPD, PETSC_TRUE));
+  PetscCall(MatProductNumeric(p.ours[RESULT]));
+  PetscCall(MatIsSPDKnown(p.ours[RESULT], &known, &definite));
+  EXPECT(known && definite, "the mark is lost");
+  PetscCall(MatSetValue(p.ours[RESULT], 0, 0, 1, ADD_VALUES));
+  PetscCall(FormAndCompare(&p, MAT_REUSE_MATRIX));
+  return PairDestroy(&p);
+}
+
+/* A PETSc that is built for debugging refuses such arrays itself. */
+static PetscErrorCode unsorted_columns_are_refused_in_a_transpose(void)
+{
+  PetscInt rowptr[] = {0, 2, 4}, colidx[] = {0, 1, 1, 0};
+  PetscScalar values[] = {1, 2, 3, 4};
+  Mat lent, G, C = NULL;
+
+  SKIP_UNLESS(ranks == 1 && !PetscDefined(USE_DEBUG), "the matrix is sequential and not valid");
+  PetscCall(MatCreateSeqAIJWithArrays(PETSC_COMM_WORLD, 2, 2, rowptr, colidx, values, &lent));
+  PetscCall(Twin(lent, "gpuaij", &G));
+  EXPECT_ERROR(MatTransposeMatMult(lent, G, MAT_INITIAL_MATRIX, PETSC_DEFAULT, &C), "local row 1 are not sorted");
+  for (Mat *all[] = {&C, &G, &lent, NULL}, **m = all; *m; m++) PetscCall(MatDestroy(*m));
+  return 0;
+}
+
 static PetscErrorCode the_host_can_form_the_product(void)
 {
   const int before = Events("GpuaijMatMatNum");
@@ -604,4 +656,6 @@ MAIN(CASE(square_and_rectangular_matrices_agree), CASE(an_operand_may_be_plain),
      CASE(reuse_takes_other_operands), CASE(reuse_follows_new_entries), CASE(the_diagonal_can_be_forced), CASE(products_can_be_chained),
      CASE(an_operand_may_be_a_virtual_transpose), CASE(a_triple_product_may_hold_a_shell),
      CASE(parallel_products_agree_when_all_blocks_are_ours), CASE(the_host_can_form_the_product),
-     CASE(reuse_refuses_operands_that_do_not_fit), CASE(the_diagonal_agrees), CASE(gamg_takes_as_many_iterations_as_on_plain_aij))
+     CASE(reuse_takes_operands_that_belong_on_the_host), CASE(the_result_may_be_marked_and_edited_between_phases),
+     CASE(unsorted_columns_are_refused_in_a_transpose), CASE(reuse_refuses_operands_that_do_not_fit), CASE(the_diagonal_agrees),
+     CASE(gamg_takes_as_many_iterations_as_on_plain_aij))

@@ -48,6 +48,15 @@ ROW_KERNEL(drop_repeats, RepeatsTask, row)
   if (!t->colidx) t->rowptr[row] = kept;
 }
 
+/* Leaves in *found INT32_MAX minus the first row whose columns do not increase. */
+ROW_KERNEL(find_unsorted, PatternTask, row)
+{
+  const Pattern *p = &t->pattern;
+  FOR_EACH_STRETCH (s, p, row)
+    for (int k = s.begin + team.lane; k < s.end; k += team.size)
+      if (k > p->rowptr[s.row] && p->colidx[k] <= p->colidx[k - 1]) atomic_max(t->found, INT32_MAX - s.row);
+}
+
 /* Sets *found if some entry's transpose is missing. */
 ROW_KERNEL(find_asymmetry, PatternTask, row)
 {

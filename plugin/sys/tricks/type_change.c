@@ -109,13 +109,15 @@ PetscErrorCode MatEndAwaitingPreallocation(Mat A)
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-/* MatDestroy() has dropped the last reference by now, and MatHeaderMerge() has taken the type's name away. */
+/* MatDestroy() has dropped the last reference by now, and MatHeaderMerge() has taken the type's name away. A product whose
+   operands have changed their types is without data, and its symbolic phase is about to fill it anew. */
 PetscErrorCode MatCheckDestruction(Mat A)
 {
   PetscObject object = (PetscObject)A;
 
   PetscFunctionBegin;
-  PetscCheck(object->refct == 0 || !object->type_name || !A->preallocated, PetscObjectComm(object), PETSC_ERR_ORDER,
+  PetscCheck(object->refct == 0 || !object->type_name || !A->preallocated || (A->product && A->product->api_user && !A->product->data),
+             PetscObjectComm(object), PETSC_ERR_ORDER,
              "A new type would empty this gpuaij matrix, even the type AIJ. Set the type before preallocating, or use MatConvert(). To "
              "leave the program as it is, drop the option that makes the matrix gpuaij: gpuaij's solvers take plain AIJ");
   PetscFunctionReturn(PETSC_SUCCESS);
