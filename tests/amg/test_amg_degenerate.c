@@ -237,9 +237,29 @@ static PetscErrorCode a_rank_may_have_no_rows(void)
   return 0;
 }
 
+/* Every row depends strongly on the first unknown, which must not gather the whole mesh into one aggregate. */
+static PetscErrorCode a_dense_column_joins_no_aggregate(void)
+{
+  PetscInt first, end;
+  double coarse_rows;
+  Twins t = {0};
+
+  PetscCall(LatticeMatrix((Lattice){{50, 50}}, &t.A));
+  PetscCall(MatSetOption(t.A, MAT_NEW_NONZERO_ALLOCATION_ERR, PETSC_FALSE));
+  PetscCall(MatGetOwnershipRange(t.A, &first, &end));
+  for (PetscInt row = first; row < end; row++) PetscCall(MatSetValue(t.A, row, 0, -0.5, ADD_VALUES));
+  PetscCall(Assemble(t.A));
+  PetscCall(MatShift(t.A, 0.5));
+  PetscCall(NewKSP(t.A, &t.ksp, GMRES));
+  PetscCall(ExpectSolved(t.ksp, t.A, 15));
+  PetscCall(NumberInView(t.ksp, "level 1:", &coarse_rows));
+  EXPECT(coarse_rows > 300, "the second level has %g rows", coarse_rows);
+  return TwinsDestroy(&t);
+}
+
 MAIN(CASE(singular_systems_need_no_attached_null_space), CASE(singular_systems_take_a_factor_as_the_smoother),
      CASE(an_attached_null_space_is_removed_from_the_solution), CASE(empty_rows_are_left_alone), CASE(the_cycle_follows_any_scale_and_sign),
      CASE(negative_and_extremely_scaled_systems_are_solved), CASE(identity_rows_may_differ_in_sign_and_size),
      CASE(the_units_of_a_field_do_not_matter), CASE(diagonal_matrices_take_one_iteration),
      CASE(nearly_diagonal_matrices_need_no_coarse_level), CASE(tiny_matrices_are_solved_exactly), CASE(a_matrix_without_rows_is_accepted),
-     CASE(a_rank_may_have_no_rows))
+     CASE(a_rank_may_have_no_rows), CASE(a_dense_column_joins_no_aggregate))

@@ -199,7 +199,36 @@ static PetscErrorCode a_lagged_hierarchy_outlives_its_matrix(void)
   return 0;
 }
 
+/* The first level's aggregates still fit, but the coarser levels' nodes were left to the smoother. No solve takes place in between. */
+static PetscErrorCode coarser_levels_follow_a_longer_time_step(void)
+{
+  const Lattice large = {{90, 90}};
+  Twins t;
+
+  PetscCall(OpenLattice(large, CG, &t));
+  PetscCall(MatShift(t.G, 2));
+  PetscCall(KSPSetUp(t.ksp));
+  PetscCall(Become(&t, large));
+  PetscCall(ExpectSolved(t.ksp, t.A, 16));
+  return TwinsDestroy(&t);
+}
+
+static PetscErrorCode modes_that_come_after_a_solve_are_used(void)
+{
+  const Lattice truss = {{24, 20}, .truss = PETSC_TRUE};
+  Twins t;
+
+  PetscCall(OpenLattice(truss, CG, &t));
+  PetscCall(MatSetNearNullSpace(t.G, NULL));
+  PetscCall(ExpectSolved(t.ksp, t.A, 100));
+  PetscCall(AttachRigidBodyModes(truss, t.G));
+  PetscCall(ExpectSolved(t.ksp, t.A, 20));
+  PetscCall(ExpectInView(t.ksp, "3 given modes"));
+  return TwinsDestroy(&t);
+}
+
 MAIN(CASE(new_values_reuse_the_aggregates), CASE(the_same_matrix_is_set_up_once), CASE(a_turned_anisotropy_gets_new_aggregates_at_once),
      CASE(a_drastic_change_costs_at_most_one_slow_solve), CASE(a_slow_solve_brings_new_aggregates),
      CASE(growing_time_steps_keep_converging), CASE(a_new_pattern_gets_a_new_hierarchy), CASE(a_solver_takes_another_matrix),
-     CASE(a_lagged_hierarchy_outlives_its_matrix))
+     CASE(a_lagged_hierarchy_outlives_its_matrix), CASE(coarser_levels_follow_a_longer_time_step),
+     CASE(modes_that_come_after_a_solve_are_used))
