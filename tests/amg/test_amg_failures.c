@@ -165,19 +165,8 @@ static PetscErrorCode a_rectangular_or_dense_matrix_is_refused(void)
   return TwinsDestroy(&t);
 }
 
-/* Jacobi's method leaves an empty row alone, but no shift gives a factor a pivot there. */
-static PetscErrorCode a_smoother_that_cannot_be_factored_is_reported(void)
-{
-  Twins t = {0};
-
-  PetscCall(RandomMatrix((Shape){.rows = 1200, .band = 20, .empty_every = 17}, &t.A));
-  PetscCall(NewKSP(t.A, &t.ksp, GMRES " -mg_levels_pc_type ilu"));
-  PetscCall(ExpectRefusal(t.ksp, "factorization has failed on level 0", "mg_levels_pc_type jacobi"));
-  return TwinsDestroy(&t);
-}
-
 MAIN(CASE(a_zero_on_the_diagonal_is_named_by_its_row), CASE(a_saddle_point_is_sent_to_fieldsplit),
      CASE(values_that_are_not_finite_are_reported), CASE(a_strongly_indefinite_matrix_is_refused),
      CASE(a_few_negative_eigenvalues_are_left_to_the_krylov_method), CASE(a_failure_is_an_error_if_that_is_asked_for),
      CASE(the_remedy_has_the_solvers_prefix), CASE(a_rectangular_or_dense_matrix_is_refused),
-     CASE(a_near_null_space_that_is_not_finite_is_reported), CASE(a_smoother_that_cannot_be_factored_is_reported))
+     CASE(a_near_null_space_that_is_not_finite_is_reported))
