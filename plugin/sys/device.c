@@ -209,8 +209,8 @@ PetscErrorCode DeviceCheck(MPI_Comm comm, const char operation[])
                                          [DEVICE_FAULT] = PETSC_ERR_GPU,
                                          [DEVICE_BAD_INPUT] = PETSC_ERR_USER_INPUT};
   static const char *const advice[] = {[DEVICE_OUT_OF_MEMORY] =
-                                           ". Spread the problem over more GPUs. A factor needs less with less fill, and "
-                                           "-mat_product_algorithm_backend_cpu leaves products of sparse matrices to the host",
+                                           (". Spread the problem over more GPUs. A factor needs less with less fill, and "
+                                            "-mat_product_algorithm_backend_cpu leaves products of sparse matrices to the host"),
                                        [DEVICE_TOO_LARGE] = ". Use more MPI ranks",
                                        [DEVICE_FAULT] = "",
                                        [DEVICE_BAD_INPUT] = ""};

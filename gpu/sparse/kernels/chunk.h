@@ -166,7 +166,7 @@ ROW_FN void multiply_chunk(Shape shape, const Chunk *chunk, bool padded, const S
 ROW_FN void add_chunk(Shape shape, const Chunk *chunk, bool padded, const Scalar *x, Scalar *sums)
 {
   const int depth = chunk_depth(shape);
-  Scalar inputs[2 * MAX_DEPTH];
+  Scalar inputs[2 * MAX_DEPTH] = {MAKE_SCALAR(0.0, 0.0)};
   if (shape.wait && !shape.bandwidth_bound) await_values(depth, x, chunk->index, inputs);
   else {
     UNROLL

@@ -69,7 +69,7 @@ static PetscErrorCode SetUpLocal(void *set_up, PetscBool again)
   PetscCall(PetscFPTrapPop());
   PetscCall(DeviceEnd(EVENT_HIERARCHY, 0));
   PetscCall(error);
-  amg->refreshes += s->refreshed;
+  if (s->refreshed) amg->refreshes++;
   if (amg->gpu.count) amg->pattern_version = mirror->pattern_version;
   PetscFunctionReturn(PETSC_SUCCESS);
 }
