@@ -40,6 +40,10 @@ Graphs strength_graphs(Arena *scratch, const Strength *strength)
    golden ratio, which has no long paths, and unlike a random order still packs a grid densely. */
 enum { NATURAL_ROUNDS = 16, PIECE_BITS = 6, PIECE_ROUNDS = 64, NUMBER_BITS = 31, GOLDEN_MULTIPLIER = 0x4F1BBCDD };
 
+/* Convection suffers more from large aggregates, so from this skew on a level stays in natural order for longer. */
+static const double least_patient_skew = 0.05;
+enum { PATIENT_ROUNDS = 256 };
+
 /* A node of a line has three entries in the graph. */
 static const double most_line_entries = 3.5;
 
@@ -90,7 +94,7 @@ static uint32_t multiplier_for_pieces(Device *device, const RootTask *task)
 }
 
 /* Returns each node's state. */
-static int *find_roots(Arena *scratch, const Pattern *graph, bool is_first)
+static int *find_roots(Arena *scratch, const Pattern *graph, bool is_first, double skew)
 {
   Device *device = scratch->device;
   const int nodes = graph->rows;
@@ -101,17 +105,18 @@ static int *find_roots(Arena *scratch, const Pattern *graph, bool is_first)
   device_fill(device, task.state, NO_WATCHER, sizeof(int) * nodes);
   if (device->status) return NULL;
   const bool lines = graph->entries <= most_line_entries * nodes;
-  bool done = (is_first || lines) && run_rounds(device, task, 1, NATURAL_ROUNDS);
+  const bool patient = skew >= least_patient_skew;
+  bool done = (is_first || lines || patient) && run_rounds(device, task, 1, patient ? PATIENT_ROUNDS : NATURAL_ROUNDS);
   if (!done && lines) done = run_rounds(device, task, multiplier_for_pieces(device, &task), PIECE_ROUNDS);
   if (!done) run_rounds(device, task, GOLDEN_MULTIPLIER, INT32_MAX);
   return task.state;
 }
 
-int aggregates_find(Device *device, const Strength *strength, const Pattern *graph, bool is_first, int *aggregate)
+int aggregates_find(Device *device, const Strength *strength, const Pattern *graph, bool is_first, double skew, int *aggregate)
 {
   Arena scratch = {.device = device};
   const int nodes = graph->rows;
-  JoinTask task = {*strength, *graph, find_roots(&scratch, graph, is_first), .aggregate = aggregate};
+  JoinTask task = {*strength, *graph, find_roots(&scratch, graph, is_first, skew), .aggregate = aggregate};
   task.number = arena_zero_ints(&scratch, (size_t)nodes + 1);
   task.first = ARENA_NEW(&scratch, int, nodes);
   DEVICE_LAUNCH(device, flag_roots, nodes, 1, &task);

@@ -14,8 +14,8 @@ typedef struct {
 
 Graphs strength_graphs(Arena *scratch, const Strength *strength);
 
-/* Fills in each node's aggregate, and returns the number of aggregates. `is_first` says that this is the first level. */
-int aggregates_find(Device *device, const Strength *strength, const Pattern *graph, bool is_first, int *aggregate);
+/* Fills in each node's aggregate, and returns the number of aggregates. The level's place and skew choose the order of the roots. */
+int aggregates_find(Device *device, const Strength *strength, const Pattern *graph, bool is_first, double skew, int *aggregate);
 
 /* The number of nodes that these couplings would clearly place otherwise. */
 int aggregates_misfits(Device *device, const Strength *strength, const int *aggregate);

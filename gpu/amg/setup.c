@@ -68,7 +68,7 @@ static void coarsen(Hierarchy *h, Level *level, const Values *values)
   level->aggregate = ARENA_NEW(&h->arena, int, p->rows);
   const Strength strength = measure_strength(&scratch, h, level, values);
   const Graphs graphs = strength_graphs(&scratch, &strength);
-  const int aggregates = aggregates_find(device, &strength, &graphs.strong, level == h->levels, level->aggregate);
+  const int aggregates = aggregates_find(device, &strength, &graphs.strong, level == h->levels, level->skew, level->aggregate);
   level->misfits = aggregates_misfits(device, &strength, level->aggregate);
   arena_free(&scratch, strength.sizes);
   if (aggregates) level_plan_transfers(h, level, &graphs.smoothing, aggregates);
