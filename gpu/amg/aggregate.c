@@ -40,7 +40,8 @@ Graphs strength_graphs(Arena *scratch, const Strength *strength)
    golden ratio, which has no long paths, and unlike a random order still packs a grid densely. */
 enum { NATURAL_ROUNDS = 16, PIECE_BITS = 6, PIECE_ROUNDS = 64, NUMBER_BITS = 31, GOLDEN_MULTIPLIER = 0x4F1BBCDD };
 
-/* Convection suffers more from large aggregates, so from this skew on a level stays in natural order for longer. */
+/* Convection and systems of equations suffer more from large aggregates, and the rounds are a small part of a system's set-up. So a level
+   with blocks, or with at least this skew, stays in natural order for longer. */
 static const double least_patient_skew = 0.05;
 enum { PATIENT_ROUNDS = 256 };
 
@@ -94,7 +95,7 @@ static uint32_t multiplier_for_pieces(Device *device, const RootTask *task)
 }
 
 /* Returns each node's state. */
-static int *find_roots(Arena *scratch, const Pattern *graph, bool is_first, double skew)
+static int *find_roots(Arena *scratch, const Pattern *graph, bool is_first, bool patient)
 {
   Device *device = scratch->device;
   const int nodes = graph->rows;
@@ -105,7 +106,6 @@ static int *find_roots(Arena *scratch, const Pattern *graph, bool is_first, doub
   device_fill(device, task.state, NO_WATCHER, sizeof(int) * nodes);
   if (device->status) return NULL;
   const bool lines = graph->entries <= most_line_entries * nodes;
-  const bool patient = skew >= least_patient_skew;
   bool done = (is_first || lines || patient) && run_rounds(device, task, 1, patient ? PATIENT_ROUNDS : NATURAL_ROUNDS);
   if (!done && lines) done = run_rounds(device, task, multiplier_for_pieces(device, &task), PIECE_ROUNDS);
   if (!done) run_rounds(device, task, GOLDEN_MULTIPLIER, INT32_MAX);
@@ -116,7 +116,8 @@ int aggregates_find(Device *device, const Strength *strength, const Pattern *gra
 {
   Arena scratch = {.device = device};
   const int nodes = graph->rows;
-  JoinTask task = {*strength, *graph, find_roots(&scratch, graph, is_first, skew), .aggregate = aggregate};
+  const bool patient = skew >= least_patient_skew || strength->matrix.height > 1;
+  JoinTask task = {*strength, *graph, find_roots(&scratch, graph, is_first, patient), .aggregate = aggregate};
   task.number = arena_zero_ints(&scratch, (size_t)nodes + 1);
   task.first = ARENA_NEW(&scratch, int, nodes);
   DEVICE_LAUNCH(device, flag_roots, nodes, 1, &task);

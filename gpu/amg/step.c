@@ -36,14 +36,13 @@ Product step_new(Arena *arena, const Pattern *pattern, int height, int width, St
   return step_plan(arena, &matrix);
 }
 
-/* A lane that loads values of four bytes needs twice as many of them in flight to fill the bus, and then half the lanes do. That does not
-   pay where the lanes' scattered loads of the vector are the limit, as on the coarser levels of a scalar problem. */
+/* A lane that loads values of four bytes needs twice as many of them in flight to fill the bus, and then half the lanes do. */
 static bool wants_deep_chunks(const Product *product)
 {
   const Matrix *m = &product->matrix;
   const int strip = strip_height(m->bs);
-  return m->storage != STORE_DOUBLE && strip <= MAX_DEEP_STRIP && (strip > 1 || m->pattern.back) &&
-         product->lanes >= 2 * power_of_two_above(strip) && (int64_t)m->pattern.rows * product->lanes > 4 * FULL_THREADS;
+  return m->storage != STORE_DOUBLE && strip <= MAX_DEEP_STRIP && product->lanes >= 2 * power_of_two_above(strip) &&
+         (int64_t)m->pattern.rows * product->lanes > 4 * FULL_THREADS;
 }
 
 double step_apply(Device *device, const Product *product, const Scalar *x, StepTask task, Scalar *y)

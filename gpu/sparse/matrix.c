@@ -27,14 +27,6 @@ void matrix_gather(Device *device, const Matrix *to, const Matrix *from, Lookup 
   DEVICE_LAUNCH(device, gather_values, to->pattern.rows, pattern_lanes(&to->pattern, to->bs), &(GatherTask){*to, *from, lookup});
 }
 
-void matrix_diagonal(Device *device, const Matrix *matrix, Scalar *diagonal)
-{
-  Arena scratch = {.device = device};
-  const Matrix to = {.pattern = pattern_diagonal(&scratch, matrix->pattern.rows * matrix->bs), .bs = 1, .values = diagonal};
-  matrix_gather(device, &to, matrix, (Lookup){.zeros = true});
-  arena_release(&scratch);
-}
-
 void matrix_narrow(Device *device, Matrix *to, const Matrix *from)
 {
   Arena scratch = {.device = device};

@@ -12,9 +12,6 @@ Pattern matrix_pattern(Arena *arena, const Matrix *matrix, int bs);
 /* Fills `to` from a matrix of any pattern, block size and storage. Entries that `from` lacks become padding. */
 void matrix_gather(Device *device, const Matrix *to, const Matrix *from, Lookup lookup);
 
-/* The scalar diagonal, with zeros where the matrix stores no entry. */
-void matrix_diagonal(Device *device, const Matrix *matrix, Scalar *diagonal);
-
 /* Fills `to`, which has four bytes a value, from doubles with the same pattern. Sets its storage to floats if every value fits one,
    and otherwise to high words. */
 void matrix_narrow(Device *device, Matrix *to, const Matrix *from);

@@ -1,5 +1,6 @@
 /* The diagonal of a sequential gpuaij matrix. Multigrid's smoothers ask for it on every level, whenever the values change. */
 #include "diagonal.h"
+#include "gpu/vector/tasks.h"
 #include "mirror.h"
 #include "plugin/sys/array.h"
 #include "plugin/sys/tricks/plain_aij.h"
@@ -26,6 +27,7 @@ static PetscErrorCode MirrorServes(Mat A, Vec diagonal, PetscBool *serves)
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+/* This allocates no device memory, since PETSc's Jacobi would go on with an unset diagonal after an error. */
 PetscErrorCode MatGetDiagonal_SeqAIJGPU(Mat A, Vec diagonal)
 {
   MatMirror *mirror;
@@ -36,11 +38,15 @@ PetscErrorCode MatGetDiagonal_SeqAIJGPU(Mat A, Vec diagonal)
   PetscFunctionBegin;
   PetscCall(MirrorServes(A, diagonal, &serves));
   if (serves) {
-    PetscCall(DeviceGet(&device));
     PetscCall(MatMirrorCompareBlock(A, A));
+    PetscCall(MatMirrorFindBlock(A, A, &mirror));
+    serves = (PetscBool)(mirror->values != VALUES_STALE);
+  }
+  if (serves) {
+    PetscCall(DeviceGet(&device));
     PetscCall(MatMirrorGet(A, &mirror));
     PetscCall(ArrayOpen((PetscObject)diagonal, ACCESS_WRITE, 0, &out));
-    matrix_diagonal(device, &mirror->gpu.matrix, out.device.values);
+    DEVICE_LAUNCH(device, copy_diagonal, (int)A->rmap->n, 1, &(DiagonalTask){mirror->gpu.matrix, out.device.values});
     PetscCall(ArrayClose(&out));
     PetscCall(DeviceCheck(PETSC_COMM_SELF, "reading the diagonal"));
   } else PetscCall(PlainAIJOf(A)->ops.getdiagonal(A, diagonal));

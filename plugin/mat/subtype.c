@@ -238,6 +238,8 @@ static PetscErrorCode MatUpgrade(Mat A)
   PetscCall(PetscObjectChangeTypeName((PetscObject)A, parallel ? MATMPIAIJGPU : MATSEQAIJGPU));
   PetscCall(DeviceHasVectors(&device_vectors));
   if (device_vectors) PetscCall(MatSetVecType(A, VECCUDA));
+  /* AIJ counts as bound to the CPU, and GAMG would then bind the vectors of all its coarser levels there. */
+  if (device_vectors && !parallel) PetscCall(MatBindToCPU(A, PETSC_FALSE));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 

@@ -68,10 +68,13 @@ static PetscErrorCode it_is_a_block_of_petscs_preconditioners(void)
     PetscCall(LatticeTwins(windy_blocks, &t));
     PetscCall(NewKSP(t.G, &t.ksp, GMRES " -pc_type %s", outer[i]));
     PetscCall(ExpectSolved(t.ksp, t.A, 13));
+    const int patterns = Events("GpuaijPattern");
     PetscCall(MatShift(t.A, 0.1));
     PetscCall(MatShift(t.G, 0.1));
     PetscCall(ExpectSolved(t.ksp, t.A, 12));
-    PetscCall(ExpectSetUps(t.ksp, 1, 1));
+    /* Newer releases of PETSc give the submatrices of a parallel matrix new patterns, which are mirrored and coarsened anew. */
+    const PetscBool new_blocks = (PetscBool)(ranks > 1 && Events("GpuaijPattern") > patterns);
+    PetscCall(new_blocks ? ExpectSetUps(t.ksp, 2, 0) : ExpectSetUps(t.ksp, 1, 1));
     PetscCall(TwinsDestroy(&t));
   }
   return 0;

@@ -199,23 +199,5 @@ static PetscErrorCode a_factorization_needs_no_mirror(void)
   return 0;
 }
 
-/* MatGetDiagonal() takes this way only for a CUDA vector. */
-static PetscErrorCode the_diagonal_is_read_on_the_device(void)
-{
-  const int rowptr[] = {0, 2, 3, 5}, colidx[] = {0, 2, 0, 1, 2};
-  const Scalar values[] = {1, 2, 3, 4, 5}, wanted[] = {1, 0, 5};
-  Scalar got[3];
-  Problem p;
-
-  PetscCall(ProblemCreate(&p));
-  const Matrix matrix = {pattern_upload(&p.arena, 3, 3, rowptr, colidx), 1, UploadScalars(&p.arena, values, 5)};
-  Scalar *diagonal = ARENA_NEW(&p.arena, Scalar, 3);
-  matrix_diagonal(p.arena.device, &matrix, diagonal);
-  device_download(p.arena.device, got, diagonal, sizeof got);
-  for (int i = 0; i < 3; i++) EXPECT(got[i] == wanted[i], "row %d is wrong", i);
-  PetscCall(ProblemDestroy(&p));
-  return 0;
-}
-
 MAIN(CASE(the_product_is_the_known_one), CASE(integers_are_fetched_and_returned), CASE(two_halos_are_under_way_at_once),
-     CASE(a_factorization_needs_no_mirror), CASE(the_diagonal_is_read_on_the_device))
+     CASE(a_factorization_needs_no_mirror))

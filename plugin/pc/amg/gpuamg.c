@@ -86,7 +86,9 @@ static PetscErrorCode PCSetUp_GPUAMG(PC pc)
   amg->failed = PETSC_FALSE;
   PetscCall(PCGetLocalBlock(pc, &s.local));
   PetscCall(MatMirrorFindBlock(pc->pmat, s.local, &mirror));
-  PetscCall(FactorShareErrors(comm, MatAuditWork(s.local, SetUpLocal, &s), "setting up multigrid"));
+  /* A refresh is quicker than an audit. It follows a change that PETSc has counted, and every solve audits its operator. */
+  Mat audited = amg->pattern_version && amg->pattern_version == mirror->pattern_version ? NULL : s.local;
+  PetscCall(FactorShareErrors(comm, MatAuditWork(audited, SetUpLocal, &s), "setting up multigrid"));
   PetscCall(MatGetBlockKeys(pc->pmat, 1, &amg->key));
   PetscCall(OnAnyRank(comm, s.refreshed, &amg->refreshed));
   if (!amg->refreshed) amg->built_rate = 0;
